@@ -1,0 +1,65 @@
+"""Reads CSV and TSV text, whichever usual separator it has."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from looplab.cases.columns import Columns
+from looplab.cases.table import HEADER_SEARCH_ROWS, Line, Table, filled, find_header, table_from_lines
+from looplab.records import LooplabError
+
+SEPARATORS = ",;\t|"
+MOST_CELL_CHARACTERS = 10_000_000
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
+
+
+def read_delimited(text: str, wanted: Columns) -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_CELL_CHARACTERS))
+    # Line ends inside cells too, so that a file gives the same cases on every system.
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    separators = SEPARATORS
+    if declared := _SEP_LINE.match(text):
+        separators, text = declared[1], "\n" + text[declared.end() :]
+    separator = max(separators, key=lambda candidate: _fit(text, candidate, wanted))
+    # Only a header typed as "text, team" shows that a space after the separator is not data.
+    spaced = any(cell.startswith(" ") for cell in _header(text, separator, wanted)[1:])
+    lines = list(_lines(text, separator, strict=True, spaced=spaced))
+    return table_from_lines(lines, wanted, f"Put double quotes round a text that holds {separator!r}.")
+
+
+def _header(text: str, separator: str, wanted: Columns, *, spaced: bool = False) -> list[str]:
+    with suppress(LooplabError):  # The strict reading that follows reports what is wrong.
+        top = list(islice(_lines(text, separator, strict=False, spaced=spaced), HEADER_SEARCH_ROWS))
+        return top[find_header(top, wanted)].cells
+    return []
+
+
+def _fit(text: str, separator: str, wanted: Columns) -> tuple[int, int]:
+    header = _header(text, separator, wanted, spaced=True)
+    return wanted.recognises(header), filled(header)
+
+
+def _lines(text: str, separator: str, *, strict: bool, spaced: bool) -> Iterator[Line]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=strict, skipinitialspace=spaced)
+    row = line = 1
+    try:
+        for cells in reader:
+            yield Line(_place(row, line), cells)
+            row, line = row + 1, reader.line_num + 1
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise LooplabError(
+                f"{_place(row, line)} has a cell of over {MOST_CELL_CHARACTERS:,} characters, "
+                "or an unclosed quote."
+            ) from None
+        raise LooplabError(
+            f"{_place(row, line)} has an unclosed quote, or text after a closing quote. "
+            'Put quotes round the whole cell, and write a quote inside it as "".'
+        ) from None
+
+
+def _place(row: int, line: int) -> str:
+    return f"row {row}" if row == line else f"row {row} (line {line})"

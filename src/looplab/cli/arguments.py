@@ -1,0 +1,84 @@
+"""Every command's arguments."""
+
+import argparse
+from collections.abc import Callable
+
+from looplab.cli import commands
+
+CASES_HELP = "a CSV, TSV, JSON Lines, JSON or .xlsx file"
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="looplab", description="Measure a system on cases with known answers."
+    )
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(name: str, command: Callable[[argparse.Namespace], int], summary: str) -> argparse.ArgumentParser:
+        # An abbreviation that works today would break when a later release adds a flag.
+        subparser = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        subparser.set_defaults(command=command)
+        return subparser
+
+    cases = add("cases", commands.show_cases, "Show how a file of cases is read.")
+    _add_file_options(cases)
+    cases.set_defaults(output=None)
+
+    run = add("run", commands.run_system, "Run a function on cases, and score it.")
+    run.add_argument("system", metavar="FILE.py:FUNCTION", help="the function under test")
+    _add_file_options(run)
+    _add_run_options(run)
+    run.set_defaults(output=None)
+
+    score = add("score", commands.run_system, "Score answers that are already in the file.")
+    score.add_argument("--output", metavar="COL", required=True, help="the column of answers")
+    _add_file_options(score)
+    _add_run_options(score)
+    score.set_defaults(system=None)
+
+    compare = add("compare", commands.compare_runs, "Compare two stored runs, case by case.")
+    compare.add_argument("before", metavar="RUN", help="a run's name, or @NUMBER")
+    compare.add_argument("after", metavar="RUN", help="the run to set against it")
+
+    runs = add("runs", commands.show_runs, "List the stored runs, newest first.")
+
+    for subparser in (cases, run, score, compare, runs):
+        subparser.add_argument("--json", action="store_true", help="print only JSON")
+    return parser
+
+
+def _add_file_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="CASES", help=CASES_HELP)
+    group = parser.add_argument_group("reading the file")
+    group.add_argument("--input", metavar="COL", help="the column of inputs")
+    group.add_argument("--expected", metavar="COL", help="the column of expected values")
+    group.add_argument("--id", metavar="COL", help="the column of ids; --id= says that there is none")
+    group.add_argument("--conversation", metavar="COL", help="group rows into chats by this column")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
+    group.add_argument("--encoding", metavar="NAME", help="an older encoding, such as cp1251 or shift_jis")
+
+
+def _add_run_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("running")
+    group.add_argument("--name", metavar="N", help="what to call the run (default: the function's name)")
+    group.add_argument(
+        "--scorer", metavar="S", action="append", help="exact (default), contains or FILE.py:NAME; repeatable"
+    )
+    group.add_argument("--concurrency", metavar="N", type=int, default=1, help="cases at once (default: 1)")
+    group.add_argument("--repeats", metavar="N", type=int, default=1, help="tries a case (default: 1)")
+    group.add_argument("--timeout", metavar="SECONDS", type=float, help="the system's time for one case")
+    group.add_argument("--resume", action="store_true", help="finish the latest run of this name")
+    group.add_argument(
+        "--min-pass-rate", metavar="RATE", type=_rate, help="exit with 1 below it, such as 0.9"
+    )
+    group.add_argument("--csv", metavar="FILE", help="also write every result to a new spreadsheet")
+
+
+def _rate(text: str) -> float:
+    try:
+        rate = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        rate = -1
+    if not 0 <= rate <= 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a rate from 0 to 1; write 90% as 0.9")
+    return rate

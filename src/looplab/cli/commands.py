@@ -1,0 +1,120 @@
+"""What each command calls and prints."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from looplab import store
+from looplab.cases import CaseFile, load_cases
+from looplab.cli import json_output
+from looplab.cli.user_code import load_function, load_scorer, prints_to_stderr
+from looplab.display.report import Report
+from looplab.display.words import counted, decimals_for, percent, visible
+from looplab.records import LooplabError, to_plain
+from looplab.runs import compare, evaluate
+from looplab.runs.evaluation import Interrupted
+from looplab.runs.gate import objections
+
+SAMPLE_CASES = 5
+
+
+def show_cases(options: Namespace) -> int:
+    cases = _load(options)
+    if options.json:
+        _tell(*cases.notes)
+        print(_json([json_output.case(case) for case in cases]))
+        return 0
+    others = dict.fromkeys(name for case in cases for name in case.meta)
+    columns = [
+        f"input:    {cases.columns.input}",
+        f"expected: {cases.columns.expected or '(none)'}",
+        f"id:       {cases.columns.id or '(made from the input)'}",
+        f"meta:     {', '.join(others) or '(none)'}",
+    ]
+    rows = [[case.id, case.input, case.expected] for case in cases[:SAMPLE_CASES]]
+    headline = f"{counted(len(cases), 'case')} in {cases.path}"
+    print(Report(headline, columns + cases.notes, ["id", "input", "expected"], rows))
+    return 0
+
+
+def run_system(options: Namespace) -> int:
+    with prints_to_stderr() if options.json else nullcontext(print) as write:
+        return _run_system(options, write)
+
+
+def _run_system(options: Namespace, write: Callable[[str], None]) -> int:
+    cases = _load(options)
+    _tell(*cases.notes)
+    if options.csv and Path(options.csv).exists():
+        raise LooplabError(f"{options.csv} already exists. Give --csv a new name, or delete the file.")
+    interrupted = False
+    try:
+        run = evaluate(
+            load_function(options.system) if options.system else None,
+            cases,
+            name=options.name or (options.system.rpartition(":")[2] if options.system else None),
+            scorers=[load_scorer(target) for target in options.scorer] if options.scorer else None,
+            concurrency=options.concurrency,
+            repeats=options.repeats,
+            timeout=options.timeout,
+            resume=options.resume,
+            output=options.output,
+        )
+    except Interrupted as interruption:
+        run, interrupted = interruption.run, True
+    reasons = objections(run, min_pass_rate=options.min_pass_rate)
+    write(_json(json_output.run(run, reasons)) if options.json else repr(run))
+    sys.stdout.flush()
+    if not run.complete:
+        _tell("The results so far are kept. Add --resume to the same command to finish.")
+    if options.min_pass_rate is not None:
+        _tell(f"Gate failed: {'; '.join(reasons)}." if reasons else "Gate passed.")
+    if options.csv:
+        run.to_csv(options.csv)
+    return 130 if interrupted else 1 if reasons else 0
+
+
+def compare_runs(options: Namespace) -> int:
+    change = compare(options.before, options.after)
+    print(_json(json_output.comparison(change)) if options.json else change)
+    return 0
+
+
+def show_runs(options: Namespace) -> int:
+    entries = store.list_runs(store.store_path())
+    if options.json:
+        print(_json([asdict(entry) for entry in entries]))
+        return 0
+    rows = [
+        [
+            f"@{entry.number}",
+            entry.name,
+            entry.dataset,
+            entry.total,
+            percent(entry.pass_rate, decimals_for(entry.total)) + ("" if entry.complete else " incomplete"),
+            entry.started[:16].replace("T", " "),
+        ]
+        for entry in entries
+    ]
+    header = ["run", "name", "data set", "cases", "pass rate", "started (UTC)"]
+    print(Report(f"{counted(len(entries), 'run')} in {store.store_path().parent}", (), header, rows))
+    return 0
+
+
+def _load(options: Namespace) -> CaseFile:
+    names = ("input", "expected", "id", "conversation", "output", "sheet", "encoding")
+    return load_cases(options.file, **{name: getattr(options, name) for name in names})
+
+
+def _json(value: Any) -> str:
+    return json.dumps(to_plain(value), indent=2)
+
+
+def _tell(*lines: str) -> None:
+    for line in lines:
+        print(visible(line), file=sys.stderr)

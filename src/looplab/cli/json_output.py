@@ -1,0 +1,32 @@
+"""What --json prints. Programs read these keys, so they may be added to but never changed."""
+
+from typing import Any
+
+from looplab.records import Case
+from looplab.runs import Comparison, Run
+
+
+def case(case: Case) -> dict[str, Any]:
+    return {"id": case.id, "input": case.input, "expected": case.expected, "meta": case.meta}
+
+
+def run(run: Run, objections: list[str]) -> dict[str, Any]:
+    keys = "name number dataset total passed errors complete stopped repeats pass_rate interval cost_usd"
+    return {key: getattr(run, key) for key in keys.split()} | {
+        "scorers": run.summary(),
+        "gate": {"passed": not objections, "reasons": objections},
+        "failures": [
+            {key: getattr(failure, key) for key in ("id", "input", "expected", "output", "error", "reason")}
+            for failure in run.failures
+        ],
+    }
+
+
+def comparison(change: Comparison) -> dict[str, Any]:
+    groups = ("improved", "regressed", "unchanged", "added", "removed", "edited", "unfinished")
+    return {
+        "before": change.before.name,
+        "after": change.after.name,
+        **{key: getattr(change, key) for key in ("verdict", "difference", "interval", "p_value")},
+        **{group: [item.id for item in getattr(change, group)] for group in groups},
+    }

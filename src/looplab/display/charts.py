@@ -1,0 +1,114 @@
+"""The look of every chart, and the library's own. Importing this loads matplotlib."""
+
+import io
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
+from matplotlib.ticker import PercentFormatter
+
+from looplab.display.words import one_line, visible
+
+# Okabe and Ito's colours, which stay apart under every common colour blindness.
+BLUE, ORANGE, GREEN, RED, SKY, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7"
+GREY, INK, PALE_BLUE = "#999999", "#222222", "#CFE5F3"
+
+
+class Chart(Figure):
+    """A figure that draws itself in a notebook, once, and needs no pyplot or screen."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png")
+        return image.getvalue()
+
+    def __repr__(self) -> str:
+        """The title, then the figures on the chart, for a reader who cannot see the picture."""
+        marks = [text.get_text() for axes in self.axes for text in axes.texts if text.get_text()]
+        return f"Chart: {' '.join(self.get_suptitle().split())}\n{' | '.join(marks)}".rstrip()
+
+
+def label(text: object, width: int = 60) -> str:
+    """Text as matplotlib needs it, which would set "$5 or $6" as mathematics."""
+    return one_line(text, width).replace("$", r"\$")
+
+
+def new_chart(
+    title: str, xlabel: str = "", ylabel: str = "", *, size: tuple[float, float] = (7.2, 3.9)
+) -> tuple[Chart, Axes]:
+    figure = Chart(figsize=size, dpi=100, facecolor="white")
+    figure.set_layout_engine("constrained", w_pad=0.12, h_pad=0.08)
+    lines = textwrap.fill(visible(title), int(size[0] * 9.5)).replace("$", r"\$")
+    figure.suptitle(lines, x=0.015, ha="left", fontsize=12, fontweight="bold", color=INK)
+    axes = figure.subplots()
+    axes.set(xlabel=label(xlabel, 100), ylabel=label(ylabel, 100), axisbelow=True)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(GREY)
+    return figure, axes
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    rate: float
+    interval: tuple[float, float]
+    text: str
+    complete: bool = True
+
+
+def rate_bars(groups: dict[str, Sequence[Bar]], title: str, xlabel: str) -> Chart:
+    """One colour a group, with the groups' bars side by side."""
+    names = [bar.name for bar in max(groups.values(), key=len)]
+    figure, axes = new_chart(title, xlabel, "Pass rate, with 95% interval")
+    width = (0.6 if len(groups) == 1 else 0.8) / len(groups)
+    palette = (SKY, ORANGE, GREEN, PURPLE, GREY)
+    colours = {group: palette[index % len(palette)] for index, group in enumerate(groups)}
+    for index, (group, bars) in enumerate(groups.items()):
+        for place, bar in enumerate(bars):
+            x = place + (index - (len(groups) - 1) / 2) * width
+            axes.bar(x, bar.rate, width * 0.94, color=colours[group], hatch="" if bar.complete else "//")
+            axes.plot([x, x], bar.interval, color=INK, linewidth=1.2, marker="_", markersize=8)
+            # At the foot of the bar where it fits: above the interval it reads as the interval's end.
+            y = 0.03 if bar.interval[0] > 0.095 else bar.interval[1] + 0.02
+            axes.text(x, y, bar.text, ha="center", color=INK, fontweight="bold")
+    ticks = [textwrap.fill(label(name, 40), max(8, 70 // len(names))) for name in names]
+    axes.set_xticks(range(len(names)), ticks)
+    axes.set(ylim=(0, 1.06), yticks=[0, 0.25, 0.5, 0.75, 1])
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(axis="y", color="#EEEEEE")
+    if len(groups) > 1:
+        keys = [Patch(color=colour, label=label(group)) for group, colour in colours.items()]
+        figure.legend(handles=keys, loc="outside lower center", ncols=min(3, len(keys)), frameon=False)
+    return figure
+
+
+def verdict_grid(
+    rows: Sequence[tuple[str, Sequence[float | None]]], columns: Sequence[str], title: str, xlabel: str
+) -> Chart:
+    """A row a case and a column a version. Each cell holds the share of its tries that passed."""
+    figure, axes = new_chart(title, xlabel, size=(7.2, 1.5 + 0.25 * len(rows)))
+    for y, (_, shares) in enumerate(rows):
+        for x, share in enumerate(shares):
+            before = shares[x - 1] if x else None
+            colour, mark, ink = _cell_look(share, turned=before is not None and before != share)
+            axes.add_patch(Rectangle((x - 0.47, y - 0.44), 0.94, 0.88, color=colour, linewidth=0))
+            axes.text(x, y, mark, ha="center", va="center", color=ink, fontsize=10)
+    axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
+    axes.set_xticks(range(len(columns)), [label(name, 14) for name in columns])
+    axes.set_yticks(range(len(rows)), [label(name, 58) for name, _ in rows], fontsize=9)
+    axes.tick_params(length=0, labeltop=True, labelbottom=len(rows) > 15)
+    axes.spines[:].set_visible(False)
+    return figure
+
+
+def _cell_look(share: float | None, *, turned: bool) -> tuple[str, str, str]:
+    if share is None:
+        return "#F2F2F2", "not run", INK
+    if share == 1:
+        return (BLUE, "✓ fixed", "white") if turned else (PALE_BLUE, "✓", INK)
+    if share == 0:
+        return (RED, "✗ broke", "white") if turned else ("#F8D99B", "✗", INK)
+    return "#FCEFD4", f"{share:.0%}", INK

@@ -1,0 +1,77 @@
+"""A headline, some notes and a short table, as plain text or as HTML."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+from looplab.display.words import one_line, visible
+from looplab.records import is_chat
+
+MOST_ROWS = 10
+HTML_CELL_WIDTH = 240
+TEXT_WIDTH = 110
+
+
+@dataclass(frozen=True)
+class Report:
+    headline: str
+    notes: Sequence[str] = ()
+    header: Sequence[str] = ()
+    rows: Sequence[Sequence[Any]] = ()
+    caption: str = ""
+
+    def text(self) -> str:
+        lines = [visible(line) for line in (self.headline, *self.notes)]
+        if self.rows:
+            lines += ["", *([visible(self.caption)] if self.caption else []), *self._text_table()]
+        return "\n".join(lines)
+
+    def _text_table(self) -> list[str]:
+        width = TEXT_WIDTH
+        while True:
+            table = [[_cell(value, width) for value in row] for row in (self.header, *self.rows)]
+            widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+            if sum(widths) + 2 * len(widths) <= TEXT_WIDTH or width <= 16:
+                break
+            width -= 2
+        table.insert(1, ["-" * width for width in widths])
+        return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+
+    def html(self) -> str:
+        parts = [f"<p><strong>{_html(self.headline)}</strong></p>"]
+        if self.notes:
+            parts.append(f"<p>{'<br>'.join(map(_html, self.notes))}</p>")
+        if self.rows:
+            body = "".join(_html_row("td", row) for row in self.rows)
+            parts.append(f"<p>{_html(self.caption)}</p>" if self.caption else "")
+            parts.append(
+                '<table style="margin-left:0;table-layout:auto">'
+                f"<thead>{_html_row('th', self.header)}</thead><tbody>{body}</tbody></table>"
+            )
+        # Without these classes a notebook sets the text between two dollar signs as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str:
+        return self.html()
+
+
+def _cell(value: Any, width: int) -> str:
+    # A chat's end says more than its start, which is often the same system prompt.
+    if is_chat(value) and len(value) > 1:
+        return one_line(f"[{len(value)} turns] {one_line(value[-1:], width)}", width)
+    return one_line(value, width)
+
+
+def _html(text: str) -> str:
+    # A dollar sign alone in its element cannot pair up, in viewers that ignore the classes too.
+    return escape(visible(text)).replace("$", "<span>$</span>")
+
+
+def _html_row(tag: str, values: Sequence[Any]) -> str:
+    style = "text-align:left;vertical-align:top;padding:3px 10px;overflow-wrap:break-word;max-width:34em"
+    cells = (f'<{tag} style="{style}">{_html(_cell(value, HTML_CELL_WIDTH))}</{tag}>' for value in values)
+    return f"<tr>{''.join(cells)}</tr>"

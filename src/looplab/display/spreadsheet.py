@@ -1,0 +1,30 @@
+"""Writes a CSV that a spreadsheet program opens without running any of it."""
+
+import csv
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from looplab.records import LooplabError, as_text
+
+_FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def inert(value: Any) -> str:
+    text = as_text(value)
+    return f"'{text}" if _FORMULA_START.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def write_csv(path: str | os.PathLike[str], records: Sequence[Mapping[str, Any]]) -> None:
+    header = list(dict.fromkeys(name for record in records for name in record))
+    try:
+        # Excel reads UTF-8 only after a byte-order mark.
+        with Path(path).open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+            writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+            writer.writerow(map(inert, header))
+            writer.writerows([inert(record.get(name)) for name in header] for record in records)
+    except OSError as error:
+        raise LooplabError(f"Can't write {path}: {error.strerror}.") from None

@@ -1,0 +1,53 @@
+"""How numbers and users' values are spelled, the same in every medium."""
+
+import unicodedata
+from typing import Any
+
+from looplab.records import as_text
+
+# Control codes, lone surrogates, and the marks that reverse the direction of text.
+_UNSAFE_CATEGORIES = ("Cc", "Cs", "Zl", "Zp")
+_DIRECTION_MARKS = {chr(code) for code in (*range(0x202A, 0x202F), *range(0x2066, 0x206A))}
+
+
+def percent(rate: float, decimals: int = 0) -> str:
+    """Takes more decimals where rounding would claim 0% or 100%."""
+    while 0 < rate < 1 and round(rate * 100, decimals) in (0, 100) and decimals < 6:
+        decimals += 1
+    return f"{rate:.{decimals}%}"
+
+
+def decimals_for(total: int) -> int:
+    """A tenth of a point means something only in a large set."""
+    return 1 if total > 500 else 0
+
+
+def points(difference: float, decimals: int = 0) -> str:
+    while difference and round(difference * 100, decimals) == 0 and decimals < 4:
+        decimals += 1
+    return f"{difference * 100:+.{decimals}f}"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def visible(text: str) -> str:
+    """Spells out each character that could act on a terminal or break an encoder."""
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(character)[1:-1]
+        if unicodedata.category(character) in _UNSAFE_CATEGORIES or character in _DIRECTION_MARKS
+        else character
+        for character in text
+    )
+
+
+def one_line(value: Any, width: int) -> str:
+    text = visible(" ".join(as_text(value).strip()[: width * 4].split()))
+    return text if len(text) <= width else text[: width - 3] + "..."

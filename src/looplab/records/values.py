@@ -1,0 +1,93 @@
+"""Any input or output as JSON, as text, or in a form that can be compared."""
+
+import copy
+import dataclasses
+import enum
+import json
+import math
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+_SCALARS = (str, int, bool, type(None))
+
+
+def to_plain(value: Any) -> Any:
+    """The value as strict JSON data. What has no JSON form becomes its repr."""
+    try:
+        return _plain(value)
+    except Exception:  # A cycle, or a broken repr, in a user's object must not lose the run.
+        return f"<{type(value).__name__} that cannot be written down>"
+
+
+def _plain(value: Any) -> Any:
+    if type(value) in _SCALARS:
+        return value
+    if isinstance(value, enum.Enum):
+        return _plain(value.value)
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else str(value)
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted((_plain(item) for item in value), key=repr)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    for method in ("model_dump", "tolist", "isoformat"):  # pydantic, numpy, dates
+        if callable(convert := getattr(value, method, None)):
+            return _plain(convert())
+    return repr(value)
+
+
+def as_text(value: Any) -> str:
+    """Text as it is, a chat as one line a turn, nothing for None, and JSON for the rest."""
+    plain = to_plain(value)
+    if isinstance(plain, str):
+        return plain
+    if plain is None:
+        return ""
+    if is_chat(plain):
+        return "\n".join(f"{turn['role']}: {as_text(turn.get('content'))}" for turn in plain)
+    return json.dumps(plain, ensure_ascii=False)
+
+
+def is_chat(value: Any) -> bool:
+    return (
+        isinstance(value, list)
+        and bool(value)
+        and all(isinstance(turn, dict) and "role" in turn for turn in value)
+    )
+
+
+def tidy(text: str, *, case_sensitive: bool = False) -> str:
+    """Text without the differences that a reader would not see or mind."""
+    text = plain_form(text.strip())
+    return text if case_sensitive else plain_form(text.casefold())
+
+
+def plain_form(text: str) -> str:
+    """Accents joined to their letters, and no-break spaces as spaces."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\u202f", " ")
+
+
+def canonical(value: Any) -> str:
+    """One spelling for equal content, whatever its key order, outer space or Unicode form."""
+    if isinstance(value, str):
+        return tidy(value, case_sensitive=True)
+    return plain_form(json.dumps(to_plain(value), sort_keys=True, ensure_ascii=False))
+
+
+def snapshot(value: Any) -> Any:
+    """A copy that later changes to the value cannot reach."""
+    if type(value) in _SCALARS:
+        return value
+    try:
+        return copy.deepcopy(value)
+    except Exception:  # Locks, sockets and generators have no copy.
+        return value

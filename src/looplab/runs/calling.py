@@ -1,0 +1,97 @@
+"""Calls a user's function, plain or async, within a time limit."""
+
+import contextvars
+import inspect
+import os
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future, wait
+from typing import TYPE_CHECKING, Any
+
+from looplab.records import LooplabError
+
+if TYPE_CHECKING:
+    import asyncio
+
+# Waiting in short steps lets Ctrl-C through on Windows, and lets a stopped run let go.
+POLL_SECONDS = 0.1
+_LOOP_THREAD = "looplab-event-loop"
+_loops: dict[int, "asyncio.AbstractEventLoop"] = {}  # by process, since a fork leaves the thread behind
+_loop_lock = threading.Lock()
+
+
+class Abandoned(BaseException):
+    """The run stopped while this call was under way, so the call has no result."""
+
+
+def call(function: Callable[[Any], Any], argument: Any, timeout: float | None, stop: threading.Event) -> Any:
+    deadline = None if timeout is None else time.monotonic() + timeout
+    if timeout is None or inspect.iscoroutinefunction(function):
+        answer = function(argument)
+    else:
+        answer = _await(_in_thread(function, argument), deadline, timeout, stop)
+    if type(answer) is not str and inspect.isawaitable(answer):
+        return _await(_on_loop(answer), deadline, timeout, stop)
+    return answer
+
+
+def refuse_to_block_the_loop() -> None:
+    if threading.current_thread().name == _LOOP_THREAD:
+        raise LooplabError("evaluate() can't be called inside an async system. Use asyncio.to_thread for it.")
+
+
+_Outcome = tuple[Any, BaseException | None]
+
+
+def _await(
+    future: Future[_Outcome], deadline: float | None, timeout: float | None, stop: threading.Event
+) -> Any:
+    try:
+        while not future.done():
+            left = POLL_SECONDS if deadline is None else min(POLL_SECONDS, deadline - time.monotonic())
+            if stop.is_set():
+                raise Abandoned
+            if left <= 0:
+                raise TimeoutError(f"timed out after {timeout:g} s")
+            wait([future], left)
+    finally:
+        future.cancel()
+    answer, error = future.result()
+    if error is not None:
+        raise error
+    return answer
+
+
+def _in_thread(function: Callable[[Any], Any], argument: Any) -> Future[_Outcome]:
+    """Python cannot kill a thread. A daemon at least cannot keep the process alive, as a pool's can."""
+    future: Future[_Outcome] = Future()
+    future.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            future.set_result((function(argument), None))
+        except BaseException as error:
+            future.set_result((None, error))
+
+    threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True).start()
+    return future
+
+
+def _on_loop(awaitable: Awaitable[Any]) -> Future[_Outcome]:
+    """One loop serves every run, so that a module-level async client keeps its connections."""
+    import asyncio
+
+    async def work() -> _Outcome:
+        try:
+            return await awaitable, None
+        except asyncio.CancelledError:
+            return None, RuntimeError("the call was cancelled")
+        except BaseException as error:  # SystemExit would otherwise end the loop for all.
+            return None, error
+
+    with _loop_lock:
+        if os.getpid() not in _loops:
+            loop = _loops[os.getpid()] = asyncio.new_event_loop()
+            threading.Thread(target=loop.run_forever, name=_LOOP_THREAD, daemon=True).start()
+    return asyncio.run_coroutine_threadsafe(work(), _loops[os.getpid()])

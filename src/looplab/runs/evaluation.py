@@ -1,0 +1,129 @@
+"""evaluate(): plans a run, works through it, and keeps every result."""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from looplab import store
+from looplab.cases import CaseFile
+from looplab.display.words import visible
+from looplab.records import Case, LooplabError, Result, canonical, describe_error
+from looplab.runs import options
+from looplab.runs.attempts import Trial
+from looplab.runs.calling import refuse_to_block_the_loop
+from looplab.runs.progress import Progress
+from looplab.runs.run import Run
+from looplab.runs.workers import work_through
+from looplab.scorers.base import ScorerFunction, name_of
+
+Done = dict[tuple[int, int], Result]
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, passed on so that it also stops the loop or notebook around the run."""
+
+    def __init__(self, run: Run) -> None:
+        kept = f" load_run({run.name!r}) opens it, and resume=True finishes it." if run.number else ""
+        super().__init__(f"Stopped with {len(run.results)} results.{kept}")
+        self.run = run
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]  # IPython shows this in place of the library's insides.
+
+
+def evaluate(
+    system: Callable[[Any], Any] | None,
+    cases: Iterable[Case],
+    *,
+    name: str | None = None,
+    scorers: Sequence[ScorerFunction] | None = None,
+    concurrency: int = 1,
+    dataset: str | None = None,
+    repeats: int = 1,
+    timeout: float | None = None,
+    resume: bool = False,
+    output: str | None = None,
+    save: bool = True,
+) -> Run:
+    """Calls `system(case.input)` on every case, scores each output, and stores the run.
+
+    The system and the scorers may be plain or async functions. `timeout` is the seconds that the
+    system has for one case. `resume` finishes the latest run of this name. With no system,
+    `output` names the column that holds the answers. `save=False` leaves the store alone.
+    """
+    refuse_to_block_the_loop()
+    planned = options.checked_cases(cases)
+    options.check_system(system, output, planned)
+    options.check_numbers(concurrency, repeats, timeout)
+    trial = Trial(system, output, options.named_scorers(scorers, planned), timeout)
+    if resume and not save:
+        raise LooplabError("resume=True reads the store, so it can't go with save=False.")
+    if dataset is None:
+        dataset = cases.path.name if isinstance(cases, CaseFile) else ""
+    name = visible(str(name or output or name_of(system)))
+    plan = store.Plan(name, dataset, planned, tuple(trial.scorers), repeats)
+
+    path = store.store_path()
+    number = store.find_run(path, name) if resume else None
+    done: Done = {}
+    if number is not None:
+        plan, done = _resumed(path, number, plan)
+    elif save:
+        number = store.create_run(path, plan)
+    return _finish(plan, trial, concurrency, done, path, number)
+
+
+def _resumed(path: Path, number: int, plan: store.Plan) -> tuple[store.Plan, Done]:
+    stored = store.read_run(path, number)
+
+    def content(cases: Sequence[Case]) -> dict[str, list[str]]:
+        return {
+            case.id: [canonical(part) for part in (case.input, case.expected, case.meta)] for case in cases
+        }
+
+    for part, before, now in (
+        ("cases", content(stored.plan.cases), content(plan.cases)),
+        ("scorers", stored.plan.scorers, plan.scorers),
+        ("repeats", stored.plan.repeats, plan.repeats),
+    ):
+        if before != now:
+            raise LooplabError(f"Can't resume {plan.name!r}: its {part} have changed. Run it afresh.")
+    if len(stored.results) == len(plan.cases) * plan.repeats:
+        print(f"{plan.name} was already complete, so nothing was run again.", file=sys.stderr)
+    # The stored order, but the caller's own objects, which may be more than JSON.
+    live = {case.id: case for case in plan.cases}
+    cases = tuple(live[case.id] for case in stored.plan.cases)
+    return store.Plan(plan.name, stored.plan.dataset, cases, plan.scorers, plan.repeats), stored.results
+
+
+def _finish(
+    plan: store.Plan, trial: Trial, concurrency: int, done: Done, path: Path, number: int | None
+) -> Run:
+    jobs = [
+        (position, case, repeat)
+        for repeat in range(plan.repeats)
+        for position, case in enumerate(plan.cases)
+        if (position, repeat) not in done
+    ]
+    writer = None if number is None else store.ResultWriter(path, number)
+    progress = Progress(plan.name, len(done) + len(jobs), len(done))
+    stopped = None
+    try:
+        for position, result in work_through(trial, jobs, concurrency):
+            done[position, result.repeat] = result
+            if writer:
+                writer.add(position, result)
+            progress.advance()
+    except KeyboardInterrupt:
+        stopped = "it was interrupted"
+        raise Interrupted(Run.of(plan, done, stopped, number)) from None
+    except BaseException as error:
+        stopped = visible(describe_error(error))
+        raise
+    finally:
+        trial.stop.set()
+        progress.close()
+        if writer:
+            writer.close(stopped)
+    return Run.of(plan, done, stopped, number)

@@ -1,0 +1,191 @@
+"""The results of one system on one set of cases."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from looplab import store
+from looplab.display.report import MOST_ROWS, Report
+from looplab.display.spreadsheet import write_csv
+from looplab.display.words import counted, decimals_for, percent
+from looplab.records import Case, LooplabError, Result
+from looplab.stats import wilson_interval
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Results(list[Result]):
+    """A list of results that shows as a table."""
+
+    def _repr_html_(self) -> str:
+        return Report(counted(len(self), "result"), (), *result_table(self, 5 * MOST_ROWS)).html()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """Every rate is over all planned cases: one that raised or never ran counts as not passed."""
+
+    name: str
+    dataset: str
+    cases: Sequence[Case]
+    results: Sequence[Result]
+    scorers: Sequence[str]
+    repeats: int = 1
+    stopped: str | None = None
+    number: int | None = None
+
+    @classmethod
+    def of(
+        cls,
+        plan: store.Plan,
+        results: Mapping[tuple[int, int], Result],
+        stopped: str | None,
+        number: int | None,
+    ) -> "Run":
+        in_order = Results(results[key] for key in sorted(results))
+        return cls(plan.name, plan.dataset, plan.cases, in_order, plan.scorers, plan.repeats, stopped, number)
+
+    @cached_property
+    def tries(self) -> dict[str, list[Result]]:
+        """Each planned case's results, by its id."""
+        tries: dict[str, list[Result]] = {case.id: [] for case in self.cases}
+        for result in self.results:
+            tries[result.id].append(result)
+        return tries
+
+    @cached_property
+    def passes(self) -> dict[str, int]:
+        """How many of each case's tries passed, by its id."""
+        return {id_: sum(result.passed for result in tries) for id_, tries in self.tries.items()}
+
+    @property
+    def total(self) -> int:
+        return len(self.cases)
+
+    @property
+    def passed(self) -> int:
+        return sum(passes == self.repeats for passes in self.passes.values())
+
+    @property
+    def errors(self) -> int:
+        return len({result.id for result in self.results if result.error is not None})
+
+    @property
+    def complete(self) -> bool:
+        return len(self.results) == self.total * self.repeats
+
+    @property
+    def pass_rate(self) -> float:
+        return sum(self.passes.values()) / (self.total * self.repeats)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return wilson_interval(sum(self.passes.values()) / self.repeats, self.total)
+
+    @property
+    def cost_usd(self) -> float | None:
+        """Money spent by the calls that looplab saw, or None if one has no known price."""
+        costs = [span.cost_usd for result in self.results for span in result.trace]
+        return None if None in costs else math.fsum(cost or 0 for cost in costs)
+
+    @property
+    def failures(self) -> Results:
+        """One result for each case that ran and did not pass, errors included."""
+        return Results(
+            shown for tries in self.tries.values() if tries and not (shown := telling(tries)).passed
+        )
+
+    def summary(self) -> dict[str, dict[str, float | None]]:
+        """Each scorer's mean, min and count, over the scores that it gave."""
+        summary: dict[str, dict[str, float | None]] = {}
+        for name in self.scorers:
+            values = [result.scores[name].value for result in self.results if name in result.scores]
+            mean = math.fsum(values) / len(values) if values else None
+            summary[name] = {"mean": mean, "min": min(values, default=None), "count": len(values)}
+        return summary
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """One row a try, with a column for each scorer and each of the cases' other columns."""
+        import pandas
+
+        return pandas.DataFrame(self._records())
+
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        """The same table for a spreadsheet, with text that looks like a formula kept as text."""
+        write_csv(path, self._records())
+
+    def _records(self) -> list[dict[str, Any]]:
+        records = []
+        for case in self.cases:
+            tries = {result.repeat: result for result in self.tries[case.id]}
+            for repeat in range(self.repeats):
+                result = tries.get(repeat) or Result(case, None, {}, "not run", 0.0, repeat)
+                record = {"id": case.id, **({"repeat": repeat} if self.repeats > 1 else {})}
+                record |= {part: getattr(result, part) for part in _RECORD_PARTS}
+                scores = {name: getattr(result.scores.get(name), "value", None) for name in self.scorers}
+                for prefix, extra in (("score", scores), ("meta", case.meta)):
+                    record |= {f"{prefix}.{key}" if key in record else key: extra[key] for key in extra}
+                records.append(record)
+        return records
+
+    def report(self) -> Report:
+        decimals = decimals_for(self.total)
+        low, high = (percent(end, decimals) for end in self.interval)
+        count = f"{self.passed:,} of {self.total:,}"
+        if self.repeats > 1:
+            count += f" passed all {self.repeats} tries"
+        headline = f"{self.name} pass rate {percent(self.pass_rate, decimals)} ({count}"
+        headline += f"; 95% interval {low} to {high})"
+        failures = self.failures
+        notes = []
+        if not self.complete:
+            unfinished = sum(len(tries) < self.repeats for tries in self.tries.values())
+            notes.append(
+                f"INCOMPLETE: {self.stopped or 'it crashed, or is still running'}. "
+                f"{counted(unfinished, 'case')} did not finish, and count as not passed."
+            )
+        if failures:
+            wrong = counted(len(failures) - self.errors, "wrong answer")
+            notes.append(f"{wrong}, {counted(self.errors, 'error')}")
+        # Errors come first: they are rare, and say nothing of the answers until they are fixed.
+        failures.sort(key=lambda result: result.error is None)
+        return Report(headline, notes, *result_table(failures, MOST_ROWS))
+
+    def __repr__(self) -> str:
+        return self.report().text()
+
+    def _repr_html_(self) -> str:
+        return self.report().html()
+
+
+_RECORD_PARTS = ("input", "expected", "output", "passed", "error", "reason", "seconds")
+
+
+def telling(tries: Iterable[Result]) -> Result:
+    """The try that says most about a case: an error, else a failure, else the first."""
+    return min(tries, key=lambda result: (result.error is None, result.passed))
+
+
+def result_table(results: Sequence[Result], most: int) -> tuple[list[str], list[list[Any]], str]:
+    shown = results[:most]
+    # Where exact alone failed them, the expected value beside the output says it all.
+    explain = any(result.error or list(result.scores) != ["exact"] for result in shown)
+    header = ["input", "expected", "output", *(["why"] if explain else [])]
+    rows = [[result.input, result.expected, result.output, result.reason][: len(header)] for result in shown]
+    return header, rows, f"The first {most} of {len(results):,}:" if len(results) > most else ""
+
+
+def load_run(name: str) -> Run:
+    """The latest stored run of this name. "@3" is the run numbered 3 in `looplab runs`."""
+    path = store.store_path()
+    number = store.find_run(path, name)
+    if number is None:
+        names = list(dict.fromkeys(entry.name for entry in store.list_runs(path)))
+        known = f"The latest are {', '.join(map(repr, names[:10]))}." if names else "It holds no runs yet."
+        raise LooplabError(f"There is no run {name!r} in {path.parent}. {known}")
+    stored = store.read_run(path, number)
+    return Run.of(stored.plan, stored.results, stored.stopped, number)

@@ -1,0 +1,60 @@
+"""Works through a run's tries, one at a time or several at once."""
+
+import contextvars
+import queue
+import threading
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from looplab.records import Case, Result
+from looplab.runs.attempts import Trial
+from looplab.runs.calling import POLL_SECONDS, Abandoned
+
+Job = tuple[int, Case, int]  # the case's position, the case, the repeat
+Done = tuple[int, Result]
+
+
+def work_through(trial: Trial, jobs: Sequence[Job], concurrency: int) -> Iterator[Done]:
+    """Yields each result as it is ready. Closing the iterator stops the work."""
+    if concurrency > 1:
+        yield from _in_threads(trial, jobs, concurrency)
+        return
+    # In the caller's own thread, where debuggers and SQLite connections work.
+    for position, case, repeat in jobs:
+        yield position, trial.attempt(case, repeat)
+
+
+def _in_threads(trial: Trial, jobs: Sequence[Job], concurrency: int) -> Iterator[Done]:
+    waiting = deque(jobs)
+    finished: queue.SimpleQueue[Done | BaseException | None] = queue.SimpleQueue()
+
+    def work() -> None:
+        try:
+            while not trial.stop.is_set():
+                try:
+                    position, case, repeat = waiting.popleft()
+                except IndexError:
+                    break
+                finished.put((position, trial.attempt(case, repeat)))
+        except Abandoned:
+            pass
+        except BaseException as error:
+            finished.put(error)
+        finished.put(None)
+
+    working = min(concurrency, len(jobs))
+    try:
+        for _ in range(working):
+            threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True).start()
+        while working:
+            with suppress(queue.Empty):
+                item = finished.get(timeout=POLL_SECONDS)
+                if isinstance(item, BaseException):
+                    raise item
+                if item is None:
+                    working -= 1
+                else:
+                    yield item
+    finally:
+        trial.stop.set()

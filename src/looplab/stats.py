@@ -1,0 +1,67 @@
+"""Intervals and paired tests for pass rates. Pure arithmetic."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+Z_95 = 1.959963984540054
+SIGNIFICANCE = 0.05
+# Counting every sign pattern takes about a second at this size; past it the normal curve is as good.
+_MOST_EXACT_STEPS = 4_000_000
+
+
+def wilson_interval(passed: float, total: int) -> tuple[float, float]:
+    """The 95% Wilson interval for a pass rate."""
+    if total < 1 or not 0 <= passed <= total:
+        raise ValueError(f"Need 0 <= passed <= total and at least one case, not {passed} of {total}.")
+    centre = (passed + Z_95**2 / 2) / (total + Z_95**2)
+    spread = Z_95 * math.sqrt(passed * (total - passed) / total + Z_95**2 / 4) / (total + Z_95**2)
+    return (0.0 if passed == 0 else centre - spread, 1.0 if passed == total else centre + spread)
+
+
+def mcnemar_p(improved: int, regressed: int) -> float:
+    """The exact two-sided McNemar test: how often fair coins split the changed cases this unevenly."""
+    if improved < 0 or regressed < 0:
+        raise ValueError("Counts of cases cannot be negative.")
+    changed = improved + regressed
+    ways = tail = 1
+    for heads in range(min(improved, regressed)):
+        ways = ways * (changed - heads) // (heads + 1)
+        tail += ways
+    return min(1.0, 2 * tail / (1 << changed))
+
+
+def sign_flip_p(gains: Sequence[int]) -> float:
+    """The two-sided sign-flip test on each case's gain, counted in whole steps such as repeats."""
+    sizes = [abs(gain) for gain in gains if gain]
+    if len(set(sizes)) <= 1:
+        signs = Counter(gain > 0 for gain in gains if gain)
+        return mcnemar_p(signs[True], signs[False])
+    unit = math.gcd(*sizes)
+    sizes = [size // unit for size in sizes]
+    observed = abs(sum(gains)) // unit
+    # A pattern is at least as extreme when its negative cases sum to no more than this.
+    limit = (sum(sizes) - observed) // 2
+    if len(sizes) * limit > _MOST_EXACT_STEPS:
+        deviation = math.sqrt(sum(size * size for size in sizes))
+        return math.erfc(max(0, observed - 1) / deviation / math.sqrt(2))
+    chances = [1.0] + [0.0] * limit
+    for size in sizes:
+        flipped = [0.0] * size + chances
+        chances = [(kept + moved) / 2 for kept, moved in zip(chances, flipped, strict=False)]
+    return min(1.0, 2 * sum(chances))
+
+
+def paired_interval(gains: Sequence[float]) -> tuple[float, float]:
+    """The 95% Bonett-Price interval for the mean of each case's gain, from -1 to 1.
+
+    It adds one case that improved and one that regressed, then takes the usual interval.
+    Written that way, it also serves the fractional gains that repeats give.
+    """
+    if len(gains) == 0:
+        raise ValueError("Need at least one pair of results.")
+    count = len(gains) + 2
+    mean = math.fsum(gains) / count
+    variance = (math.fsum(gain * gain for gain in gains) + 2) / count - mean**2
+    spread = Z_95 * math.sqrt(variance / count)
+    return max(-1.0, mean - spread), min(1.0, mean + spread)

@@ -1,0 +1,79 @@
+"""Opens the store, checks its format, and explains what goes wrong with it."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from looplab.records import LooplabError
+
+FORMAT_VERSION = 1
+BUSY_SECONDS = 30
+
+# Users' values sit in JSON columns, escaped to ASCII, so that broken Unicode is stored too.
+_SCHEMA = """
+CREATE TABLE case_sets (digest TEXT PRIMARY KEY, total INTEGER NOT NULL, cases TEXT NOT NULL);
+CREATE TABLE runs (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    started TEXT NOT NULL,
+    case_set TEXT NOT NULL REFERENCES case_sets,
+    settings TEXT NOT NULL,
+    stopped TEXT
+);
+CREATE INDEX runs_by_name ON runs (name, number);
+CREATE TABLE results (
+    run INTEGER NOT NULL REFERENCES runs,
+    position INTEGER NOT NULL,
+    repeat INTEGER NOT NULL,
+    passed INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (run, position, repeat)
+) WITHOUT ROWID
+"""
+_ELSEWHERE = "set LOOPLAB_HOME to another folder"
+_ADVICE = {
+    sqlite3.SQLITE_FULL: f"The disk is full. Free some space, or {_ELSEWHERE}.",
+    sqlite3.SQLITE_BUSY: "Another program holds it locked. Close that program, and try again.",
+    sqlite3.SQLITE_CORRUPT: f"It is damaged, and was left as it is. Move it away, or {_ELSEWHERE}.",
+    sqlite3.SQLITE_NOTADB: f"It is damaged, and was left as it is. Move it away, or {_ELSEWHERE}.",
+}
+_UNWRITABLE = f"Check that the folder is writable and the disk has room, or {_ELSEWHERE}."
+
+
+def store_path() -> Path:
+    return Path(os.environ.get("LOOPLAB_HOME") or ".looplab").expanduser().absolute() / "runs.sqlite"
+
+
+@contextmanager
+def transaction(path: Path, *, write: bool) -> Iterator[sqlite3.Connection]:
+    """One all-or-nothing visit to the store, which is made if it is not there."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as database:
+            database.execute("BEGIN IMMEDIATE" if write or not _version(database) else "BEGIN")
+            _prepare(database, path)
+            yield database
+            database.execute("COMMIT")
+    except (OSError, sqlite3.Error) as error:
+        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        advice = _ADVICE.get(primary_code, _UNWRITABLE)
+        raise LooplabError(f"Can't use the store {path}: {error}. {advice}") from error
+
+
+def _version(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _prepare(database: sqlite3.Connection, path: Path) -> None:
+    version = _version(database)
+    if version > FORMAT_VERSION:
+        raise LooplabError(
+            f"The store {path} has format {version}, from a newer looplab; this one reads up to "
+            f"{FORMAT_VERSION}. Upgrade looplab, or {_ELSEWHERE}."
+        )
+    if version == 0:
+        for statement in _SCHEMA.split(";"):
+            database.execute(statement)
+        database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

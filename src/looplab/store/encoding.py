@@ -1,0 +1,39 @@
+"""Cases and results as the JSON that the store holds. A change here is a change of format."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from looplab.records import Case, Result, Score, Span, to_plain
+
+encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def encode_cases(cases: Sequence[Case]) -> str:
+    return encode(
+        [[case.id, to_plain(case.input), to_plain(case.expected), to_plain(case.meta)] for case in cases]
+    )
+
+
+def decode_cases(text: str) -> tuple[Case, ...]:
+    return tuple(Case(value, expected, id=id_, meta=meta) for id_, value, expected, meta in json.loads(text))
+
+
+def encode_result(result: Result) -> str:
+    body: dict[str, Any] = {
+        "output": to_plain(result.output),
+        "scores": {name: [score.value, score.passed, score.reason] for name, score in result.scores.items()},
+        "seconds": result.seconds,
+    }
+    if result.error is not None:
+        body["error"] = result.error
+    if result.trace:
+        body["trace"] = to_plain(result.trace)
+    return encode(body)
+
+
+def decode_result(text: str, case: Case, repeat: int) -> Result:
+    body = json.loads(text)
+    scores = {name: Score(*parts) for name, parts in body["scores"].items()}
+    trace = tuple(Span(**span) for span in body.get("trace", ()))
+    return Result(case, body["output"], scores, body.get("error"), body["seconds"], repeat, trace)

@@ -1,0 +1,72 @@
+import csv
+import io
+
+import pytest
+from bs4 import BeautifulSoup
+from support import run_passing
+
+from looplab import Case, LooplabError, compare, evaluate, plot_cases, plot_progress
+from looplab.display.words import percent
+
+MARKUP = "<script>alert(1)</script> $5 or $6"
+
+
+def test_markup_stays_text_in_html():
+    before = evaluate(str, [Case(MARKUP, MARKUP)], name=MARKUP)
+    after = evaluate(lambda text: text + "<img src=x>", before.cases, name=MARKUP)
+    for shown in (after, after.failures, compare(before, after)):
+        page = BeautifulSoup(shown._repr_html_(), "html.parser")
+        assert not page.find(["script", "img"])
+        assert MARKUP + "<img src=x>" in page.get_text()
+        assert "mathjax_ignore" in page.div["class"]
+
+
+def test_control_codes_stay_text_in_the_terminal():
+    text = repr(evaluate(lambda _: "\x1b[2J\u202e\ud83d\nnext", [Case("a", "b")], name="\x07"))
+    assert "\\x1b[2J\\u202e\\ud83d next" in text
+    assert all(line.isprintable() for line in text.splitlines())
+
+
+def test_a_large_run_shows_small():
+    run = evaluate(lambda _: "x" * 5000, [Case(number, "y") for number in range(2000)])
+    assert len(run._repr_html_()) < 12_000
+    assert len(repr(run).splitlines()) < 20
+    assert "The first 10 of 2,000" in repr(run)
+
+
+def test_formulas_stay_text_in_a_spreadsheet(tmp_path):
+    texts = ["=SUM(A1)", " @x", "+a", "-1+2", "-5", "a;=1"]
+    evaluate(str, [Case(text, "é", meta={"=h": ""}) for text in texts]).to_csv(tmp_path / "out.csv")
+    rows = list(csv.DictReader(io.StringIO((tmp_path / "out.csv").read_text(encoding="utf-8-sig"))))
+    assert [row["output"] for row in rows] == ["'=SUM(A1)", "' @x", "'+a", "'-1+2", "-5", "a;=1"]
+    assert "'=h" in rows[0]
+
+
+@pytest.mark.parametrize("plot", [plot_progress, plot_cases])
+def test_dollars_stay_text_in_a_chart(plot):
+    broken_maths = r"$5 \oops{ or $6"
+    chart = plot([evaluate(str, [Case(broken_maths, "x")], name=r"$\x$")], title=broken_maths)
+    assert chart._repr_png_().startswith(b"\x89PNG")
+
+
+def test_the_progress_chart_draws_each_rate_and_interval():
+    runs = [run_passing(range(passed), 10, name) for name, passed in (("v1", 6), ("v2", 10))]
+    chart = plot_progress(runs)
+    assert [bar.get_height() for bar in chart.axes[0].patches] == [0.6, 1.0]
+    assert [tuple(line.get_ydata()) for line in chart.axes[0].lines] == [run.interval for run in runs]
+    assert repr(chart) == "Chart: The pass rate rose from 60% to 100%\n60% | 100%"
+
+
+def test_the_grid_marks_what_turned_and_stays_small():
+    chart = plot_cases([run_passing([0, 98], 100), run_passing([0, 99], 100)])
+    assert repr(chart).startswith("Chart: The changes fixed 1 case and broke 1\n✓ | ✗ broke | ✗ | ✓ fixed")
+    assert len(chart.axes[0].get_yticks()) == 40
+
+
+def test_a_chart_of_nothing_is_refused():
+    with pytest.raises(LooplabError, match="list of runs"):
+        plot_progress([])
+
+
+def test_rounding_never_claims_all_or_nothing():
+    assert [percent(rate) for rate in (0, 0.001, 0.5, 0.9996, 1)] == ["0%", "0.1%", "50%", "99.96%", "100%"]
