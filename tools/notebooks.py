@@ -1,0 +1,69 @@
+"""Runs lessons' notebooks and saves them with fresh outputs: tools/notebooks.py 01 02 (default: all)."""
+
+import base64
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbclient import NotebookClient
+
+ROOT = Path(__file__).resolve().parent.parent
+WIDGET = "application/vnd.jupyter.widget-view+json"
+# A saved widget is dead: GitHub shows its repr, and JupyterLab an error.
+WIDGET_NOTE = "*A widget appears here when you run this cell in JupyterLab.*"
+KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
+
+
+def lessons() -> list[Path]:
+    return sorted(path.parent for path in ROOT.glob("lessons/*/lesson.ipynb"))
+
+
+def read(lesson: Path) -> Any:
+    return nbformat.read(lesson / "lesson.ipynb", as_version=4)
+
+
+def copy_course(target: Path) -> Path:
+    """What a learner starts with, and nothing of theirs: no my/, no .env and no stored runs."""
+    for folder in ("data", "lessons"):
+        shutil.copytree(ROOT / folder, target / folder, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+    return target
+
+
+def execute(notebook: Any, folder: Path) -> Any:
+    """Runs every cell in the folder, and leaves only what is the same on every run."""
+    environment = {**os.environ, "TQDM_DISABLE": "1", "LOOPLAB_HOME": str(folder / ".looplab")}
+    client = NotebookClient(
+        notebook, timeout=900, record_timing=False, store_widget_state=False, coalesce_streams=True
+    )
+    client.execute(cwd=str(folder), env=environment)
+    notebook.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            if WIDGET in output.get("data", {}):
+                output.data = {"text/markdown": WIDGET_NOTE, "text/plain": WIDGET_NOTE}
+    return notebook
+
+
+def save_cover(notebook: Any) -> None:
+    """The README's chart is the output of the cell tagged "cover"."""
+    for cell in notebook.cells:
+        if "cover" in cell.metadata.get("tags", []):
+            (ROOT / "docs/images/cover.png").write_bytes(base64.b64decode(cell.outputs[-1].data["image/png"]))
+
+
+def main(numbers: list[str]) -> None:
+    for lesson in lessons():
+        if not numbers or lesson.name[:2] in numbers:
+            with tempfile.TemporaryDirectory() as scratch:
+                notebook = execute(read(lesson), copy_course(Path(scratch)) / lesson.relative_to(ROOT))
+            nbformat.write(notebook, lesson / "lesson.ipynb")
+            save_cover(notebook)
+            print(f"Saved {lesson.name}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
