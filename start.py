@@ -1,0 +1,107 @@
+"""Sets up .venv, then opens the course.
+
+python3 start.py            open JupyterLab at lesson 01 (options go to JupyterLab)
+python3 start.py test       run the tests (options go to pytest)
+python3 start.py run ...    run a script or a looplab command inside .venv
+
+On Windows, write py for python3.
+"""
+
+# Lets an old Python get as far as the message that asks for a newer one.
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
+STAMP = VENV / "installed.txt"
+FIRST_LESSON = "lessons/01-the-loop/lesson.ipynb"
+OLDEST_PYTHON = (3, 11)
+
+
+def fingerprint() -> str:
+    """Changes with the requirements, and when the folder moves, which breaks a .venv."""
+    wanted = [(ROOT / name).read_text(encoding="utf-8") for name in ("requirements.txt", "pyproject.toml")]
+    return hashlib.sha256(ascii([str(ROOT), wanted]).encode()).hexdigest()
+
+
+def step(command: list[str], advice: str) -> None:
+    # Standard output is kept for the command that follows, which may print JSON.
+    if subprocess.call(command, cwd=ROOT, stdout=sys.stderr) != 0:
+        sys.exit(advice)
+
+
+def set_up() -> None:
+    stamp = STAMP.read_text(encoding="utf-8").splitlines() if STAMP.exists() and PYTHON.exists() else []
+    if stamp == [str(ROOT), fingerprint()]:
+        return
+    print("Installing into .venv. This takes a few minutes, once.", file=sys.stderr, flush=True)
+    if stamp[:1] != [str(ROOT)]:
+        # The stamp is written last. Without it packages may be half there, so start clean.
+        step(
+            [sys.executable, "-m", "venv", "--clear", str(VENV)],
+            "Could not make .venv. On Debian or Ubuntu, run: sudo apt install python3-venv",
+        )
+    STAMP.unlink(missing_ok=True)
+    step(
+        [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check", "-r", "requirements.txt"],
+        "The install failed; pip's reason is above. Run the same command to try again.",
+    )
+    STAMP.write_text(f"{ROOT}\n{fingerprint()}\n", encoding="utf-8")
+
+
+def command_for(arguments: list[str]) -> list[str] | None:
+    """What to run inside .venv, or None if the arguments make no sense."""
+    python = str(PYTHON)
+    if arguments[:1] == ["test"]:
+        return [python, "-m", "pytest", *arguments[1:]]
+    if arguments[:1] == ["run"] and len(arguments) > 1:
+        program, *rest = arguments[1:]
+        if program.lower().endswith(".py") or program.startswith("-"):
+            return [python, program, *rest]
+        if program == "looplab":
+            return [python, "-m", "looplab", *rest]
+        installed = shutil.which(program, path=str(BIN))
+        return [installed, *rest] if installed else [python, "-m", "looplab", program, *rest]
+    if not arguments or arguments[0].startswith("--"):
+        return [python, "-m", "jupyterlab", FIRST_LESSON, *arguments]
+    return None
+
+
+def hand_over(command: list[str]) -> int:
+    os.environ["PATH"] = str(BIN) + os.pathsep + os.environ.get("PATH", "")
+    if os.name != "nt":
+        os.execv(command[0], command)
+    # Windows has no true exec. Ctrl-C reaches both processes, and is the child's to handle.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    return subprocess.call(command)
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(f"The course needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    asked_for_help = arguments[:1] in (["-h"], ["--help"])
+    if asked_for_help or command_for(arguments) is None:
+        print(__doc__)
+        return 0 if asked_for_help else 2
+    try:
+        set_up()
+    except KeyboardInterrupt:
+        sys.exit("\nThe install was stopped. Run the same command to start it again.")
+    (ROOT / "my").mkdir(exist_ok=True)
+    if arguments[:1] != ["run"]:
+        os.chdir(ROOT)
+    # Asked again, since only now can it see which programs .venv holds.
+    return hand_over(command_for(arguments) or [])
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,142 @@
+"""What every lesson must do. A new lesson is picked up by its folder."""
+
+import re
+from functools import cache
+
+import notebooks
+import pytest
+from nbformat.v4 import new_code_cell
+from support import ROOT, python
+
+from looplab.course.exercises import CORRECT, NOT_STARTED, NOT_YET
+
+SHAPE = (
+    "README.md lesson.ipynb data/*.csv src/evals.py short/loop.py exercises/checks.py exercises/solutions.md"
+)
+FIGURE = re.compile(r"(?<![\w.])\d+(?:\.\d+)?%|\bp [=<] 0\.\d+|\b\d[\d,]* of \d[\d,]*\d\b")
+PYTHON_BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
+
+
+@pytest.fixture(scope="module", params=notebooks.lessons(), ids=lambda lesson: lesson.name)
+def lesson(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def folder(lesson, tmp_path_factory):
+    """The lesson in a copy of the course elsewhere, with the line ends that git gives it on Windows."""
+    course = notebooks.copy_course(tmp_path_factory.mktemp("a course"))
+    for path in course.rglob("*"):
+        if path.suffix in (".csv", ".md", ".py", ".jsonl", ".txt"):
+            path.write_bytes(path.read_bytes().replace(b"\r\n", b"\n").replace(b"\n", b"\r\n"))
+    return course / lesson.relative_to(ROOT)
+
+
+@pytest.fixture(scope="module")
+def ran(lesson, folder):
+    """The notebook run once, followed in the same kernel by every solution and every mistake."""
+    notebook = notebooks.read(lesson)
+    own = len(notebook.cells)
+    notebook.cells += [new_code_cell(code) for pair in answers(lesson) for code in pair]
+    cells = notebooks.execute(notebook, folder).cells
+    return cells[:own], cells[own::2], cells[own + 1 :: 2]
+
+
+def answers(lesson):
+    sections = re.split(r"(?m)^## ", (lesson / "exercises/solutions.md").read_text(encoding="utf-8"))[1:]
+    pairs = [PYTHON_BLOCK.findall(section) for section in sections]
+    assert all(len(pair) == 2 for pair in pairs), "each exercise needs a solution, then a tempting mistake"
+    return pairs
+
+
+def printed(cell):
+    return "".join(
+        output.get("text") or output.data["text/plain"] + "\n" for output in cell.get("outputs", [])
+    )
+
+
+def tagged(cells, tag):
+    return [cell for cell in cells if tag in cell.metadata.get("tags", [])]
+
+
+@cache
+def script_output(path):
+    done = python(path, cwd=path.parents[3], LOOPLAB_HOME=str(path.parents[3] / ".looplab"))
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def transcripts(lesson):
+    """Each script that the README runs, and what the README says that it prints."""
+    readme = (lesson / "README.md").read_text(encoding="utf-8")
+    return dict(
+        re.findall(rf"\$ python3 start.py run lessons/{lesson.name}/(\S+)\n(.*?)```", readme, re.DOTALL)
+    )
+
+
+def test_has_the_shape_of_a_lesson(lesson):
+    assert [pattern for pattern in SHAPE.split() if not list(lesson.glob(pattern))] == []
+    cells = notebooks.read(lesson).cells
+    outputs = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
+    assert sum("image/png" in data for data in outputs) >= 3
+    assert any(data.get("text/markdown") == notebooks.WIDGET_NOTE for data in outputs)
+    assert len(tagged(cells, "exercise")) >= 3
+    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    assert "**Predict.**" in prose
+    assert "## On your data" in prose
+
+
+def test_the_script_prints_what_the_readme_says(lesson, folder):
+    output = script_output(folder / "src/evals.py")
+    assert re.match(r"v1 pass rate \d+%.*\nv2 pass rate \d+%.*\nv3 pass rate \d+%", output)
+    assert transcripts(lesson)["src/evals.py"] == output
+
+
+def test_the_short_runs_and_is_short(folder):
+    short = folder / "short/loop.py"
+    assert "%" in script_output(short)
+    assert len([line for line in short.read_text(encoding="utf-8").splitlines() if line]) <= 9
+
+
+def test_the_saved_notebook_shows_what_it_prints_today(lesson, ran):
+    saved = notebooks.read(lesson).cells
+    assert list(map(printed, saved)) == list(map(printed, ran[0])), (
+        "run tools/notebooks.py, then check the prose"
+    )
+    assert not [
+        output for cell in saved for output in cell.get("outputs", []) if output.get("name") == "stderr"
+    ]
+
+
+def test_figures_in_the_prose_are_ones_that_the_code_prints(lesson, ran):
+    cells = ran[0]
+    outputs = "".join(map(printed, cells))
+    titles = re.findall(r"(?m)^Chart: .*", outputs)  # Written by the author, so claims and not evidence.
+    evidence = re.sub(r"(?m)^Chart: .*", "", outputs) + "".join(transcripts(lesson).values())
+    prose = [cell.source for cell in cells if cell.cell_type == "markdown"]
+    prose += [(lesson / "README.md").read_text(encoding="utf-8"), *titles]
+    # A figure that is quoted or supposed, not measured, is declared: <!-- not measured: 94% -->
+    declared = " ".join(re.findall(r"<!-- not measured: (.*?) -->", "\n".join(prose)))
+    assert set(FIGURE.findall("\n".join(prose))) - set(FIGURE.findall(f"{evidence} {declared} 95%")) == set()
+
+
+def test_code_in_the_readme_is_the_lessons_own(lesson):
+    sources = [cell.source for cell in notebooks.read(lesson).cells]
+    sources += [path.read_text(encoding="utf-8") for path in lesson.glob("*/*.py")]
+    for block in PYTHON_BLOCK.findall((lesson / "README.md").read_text(encoding="utf-8")):
+        assert any(block.strip() in source for source in sources), block
+
+
+def test_each_check_passes_its_solution_and_fails_the_blank_and_a_mistake(ran):
+    cells, solutions, mistakes = ran
+    for blank, solution, mistake in zip(tagged(cells, "exercise"), solutions, mistakes, strict=True):
+        assert len({cell.source.strip().splitlines()[-1] for cell in (blank, solution, mistake)}) == 1
+        assert printed(blank).splitlines()[-1].startswith(NOT_STARTED)
+        assert printed(solution).splitlines()[-1].startswith(CORRECT), printed(solution)
+        hint = printed(mistake).splitlines()[-1]
+        assert hint.startswith(NOT_YET) and "raised" not in hint, hint
+
+
+def test_the_notebook_holds_no_path_of_the_machine_that_ran_it(lesson):
+    saved = "".join(map(printed, notebooks.read(lesson).cells))
+    assert not re.search(r"/(tmp|home|root|Users)/|[A-Z]:\\\\|site-packages", saved)

@@ -1,0 +1,59 @@
+"""start.py in a folder of its own, with real venv and pip but nothing to download."""
+
+import re
+import shutil
+
+import pytest
+from support import ROOT, python
+
+INSTALLING = "Installing into .venv"
+
+
+@pytest.fixture
+def start(tmp_path):
+    course = tmp_path / "my course é"
+    course.mkdir()
+    shutil.copy(ROOT / "start.py", course)
+    (course / "requirements.txt").write_text("# nothing\n")
+    (course / "pyproject.toml").write_text("")
+    (tmp_path / "where.py").write_text("import sys; print(sys.prefix, sys.argv[1:]); sys.exit(3)")
+
+    def run(*arguments):
+        return python(course / "start.py", *arguments, cwd=tmp_path, PIP_NO_INDEX="1")
+
+    run.course = course
+    return run
+
+
+def test_installs_once_again_on_a_change_and_afresh_after_a_failure(start):
+    first = start("run", "where.py", "a b")
+    assert INSTALLING in first.stderr
+    assert (first.returncode, first.stdout) == (3, f"{start.course.resolve() / '.venv'} ['a b']\n")
+    assert INSTALLING not in start("run", "where.py").stderr
+
+    leftover = start.course / ".venv/half-installed"
+    leftover.touch()
+    (start.course / "requirements.txt").write_text("./no-such-folder\n")
+    failed = start("run", "where.py")
+    assert (failed.returncode, failed.stdout) == (1, "")
+    assert "try again" in failed.stderr
+    assert leftover.exists()
+
+    (start.course / "requirements.txt").write_text("# nothing\n")
+    assert start("run", "where.py").returncode == 3
+    assert not leftover.exists()
+
+
+@pytest.mark.parametrize(("arguments", "status"), [(["tset"], 2), (["run"], 2), (["--help"], 0)])
+def test_usage_installs_nothing(start, arguments, status):
+    done = start(*arguments)
+    assert done.returncode == status
+    assert "start.py test" in done.stdout
+    assert not (start.course / ".venv").exists()
+
+
+@pytest.mark.parametrize("name", ["requirements.txt", ".ci/requirements.txt"])
+def test_lock_files_pin_everything_and_hold_no_address(name):
+    for line in (ROOT / name).read_text(encoding="utf-8").splitlines()[1:]:
+        assert line == "-e ." or re.fullmatch(r"[\w.-]+==[\w.]+( ; [^/]*)?", line)
+        assert not line.startswith("torch")
