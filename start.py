@@ -23,7 +23,14 @@ VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
 STAMP = VENV / "installed.txt"
-FIRST_LESSON = "lessons/01-the-loop/lesson.ipynb"
+LAB_OPTIONS = [
+    # An address, since a file's name would hide every folder but the file's own.
+    "--LabApp.default_url=/lab/tree/lessons/01-the-loop/lesson.ipynb",
+    # In a container, root is often the only user.
+    *(["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
+]
+LAB_SETTINGS = VENV / "share/jupyter/lab/settings/overrides.json"
+NO_CALLS_HOME = '{"@jupyterlab/apputils-extension:notification": {"fetchNews": "false"}}'
 OLDEST_PYTHON = (3, 11)
 
 
@@ -55,6 +62,8 @@ def set_up() -> None:
         [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check", "-r", "requirements.txt"],
         "The install failed; pip's reason is above. Run the same command to try again.",
     )
+    LAB_SETTINGS.parent.mkdir(parents=True, exist_ok=True)
+    LAB_SETTINGS.write_text(NO_CALLS_HOME, encoding="utf-8")
     STAMP.write_text(f"{ROOT}\n{fingerprint()}\n", encoding="utf-8")
 
 
@@ -72,7 +81,7 @@ def command_for(arguments: list[str]) -> list[str] | None:
         installed = shutil.which(program, path=str(BIN))
         return [installed, *rest] if installed else [python, "-m", "looplab", program, *rest]
     if not arguments or arguments[0].startswith("--"):
-        return [python, "-m", "jupyterlab", FIRST_LESSON, *arguments]
+        return [python, "-m", "jupyterlab", *LAB_OPTIONS, *arguments]
     return None
 
 

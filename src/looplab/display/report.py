@@ -49,8 +49,9 @@ class Report:
                 '<table style="margin-left:0;table-layout:auto">'
                 f"<thead>{_html_row('th', self.header)}</thead><tbody>{body}</tbody></table>"
             )
-        # Without these classes a notebook sets the text between two dollar signs as mathematics.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+        # The first two keep a notebook from setting text between dollar signs as mathematics.
+        # The last gives a table inside a widget the look that it has outside.
+        return f'<div class="tex2jax_ignore mathjax_ignore jp-RenderedHTMLCommon">{"".join(parts)}</div>'
 
     def __repr__(self) -> str:
         return self.text()
