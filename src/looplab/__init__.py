@@ -1,7 +1,9 @@
 """Run a system on cases with known answers, score it, read the failures, compare."""
 
 from looplab import scorers, stats
-from looplab.cases import load_cases
+from looplab.cases import find_leaks, load_cases, split_cases
+from looplab.cases import public as public_data
+from looplab.models import embed
 from looplab.records import Attempt, Case, LooplabError, Score
 from looplab.runs import Comparison, Run, compare, evaluate, load_run, plot_cases, plot_progress
 
@@ -13,11 +15,15 @@ __all__ = [
     "Run",
     "Score",
     "compare",
+    "embed",
     "evaluate",
+    "find_leaks",
     "load_cases",
     "load_run",
     "plot_cases",
     "plot_progress",
+    "public_data",
     "scorers",
+    "split_cases",
     "stats",
 ]

@@ -101,6 +101,14 @@ def test_a_cp1252_console_shows_what_it_can():
     assert "app \\u5b57" in done.stdout
 
 
+def test_a_file_inside_a_package_can_import_its_siblings(write):
+    write("shop/__init__.py", "")
+    write("shop/teams.py", "TEAM = 'billing'")
+    write("shop/bot.py", "from .teams import TEAM\nf = lambda text: TEAM")
+    run = as_json("run", "shop/bot.py:f", "cases.csv")
+    assert (run["passed"], run["gate"]) == (2, None)
+
+
 def test_a_windows_path_keeps_its_drive():
     assert split_target(r"C:\my bots\bot.py:answer") == (Path(r"C:\my bots\bot.py"), "answer")
 
@@ -118,6 +126,8 @@ def test_a_windows_path_keeps_its_drive():
         (["run", "my bot/bot.py:two", "cases.csv", "--min-pass-rate", "90"], "0.9"),
         (["run", "my bot/bot.py:two", "cases.csv", "--csv", "cases.csv"], "already exists"),
         (["score", "cases.csv", "--output", "nothing"], "'Text', 'Team', 'Reply'"),
+        (["score", "cases.csv", "--output", "team", "--expected", "team"], "both expected and output"),
+        (["run", "my bot/bot.py:two", "cases.csv", "--csv", "no/out.csv"], "no folder"),
         (["compare", "a", "b"], "no run 'a'"),
     ],
 )
@@ -135,7 +145,7 @@ def test_ctrl_c_passes_no_gate_and_can_be_resumed(write, options):
     arguments = ["cases.csv", "--name", "cut", "--min-pass-rate", "0", "--json", *options]
     command = [sys.executable, "-m", "looplab", "run", "slow.py:f", *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        assert "stuck" in process.stderr.readline()
+        assert any("stuck" in line for line in process.stderr)
         process.send_signal(signal.SIGINT)
         run = json.loads(process.communicate(timeout=60)[0])
     assert (process.returncode, run["complete"], run["gate"]["passed"]) == (130, False, False)

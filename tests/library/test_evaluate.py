@@ -29,7 +29,7 @@ def test_a_case_that_raises_stays_in_the_denominator(system, options):
     assert run.interval == pytest.approx((0.4902, 0.9433), abs=1e-4)
     assert [result.input for result in run.results] == list(range(10))
     assert [(failure.output, failure.error) for failure in run.failures] == [
-        (None, "RuntimeError: boom"),
+        (None, f"RuntimeError: boom (in plain, line {plain.__code__.co_firstlineno + 2})"),
         ("no", None),
     ]
     assert "1 wrong answer, 1 error" in repr(run)
@@ -105,6 +105,30 @@ def test_a_hang_is_timed_out_and_does_not_keep_the_process_alive(hang):
     assert python("-c", script).stdout == "1 TimeoutError: timed out after 0.5 s\n"
 
 
+def test_an_async_case_that_blocks_the_loop_fails_alone():
+    script = "import time\nfrom looplab import *\n"
+    script += "async def block(n):\n    time.sleep(9999 * (n == 0))\n    return n\n"
+    script += "print([r.passed for r in evaluate(block, [Case(n, n) for n in range(3)], timeout=1).results])"
+    assert python("-c", script).stdout == "[False, True, True]\n"
+
+
+def test_a_plain_system_whose_own_loop_is_cancelled_fails_only_its_case():
+    def system(_):
+        raise asyncio.CancelledError
+
+    assert evaluate(system, numbered(2)).errors == 2
+
+
+def test_resume_never_lends_a_finished_run_to_another_system(capsys):
+    def good(_):
+        return "yes"
+
+    first = evaluate(good, numbered(3), name="n")
+    assert evaluate(good, numbered(3), name="n", resume=True).number == first.number
+    assert "already complete" in capsys.readouterr().err
+    assert evaluate(str, numbered(3), name="n", resume=True).passed == 0
+
+
 def test_cases_share_no_state():
     seen, buffer = contextvars.ContextVar("seen", default=0), []
 
@@ -137,7 +161,7 @@ def interrupt_at(stop):
     return system
 
 
-def test_ctrl_c_keeps_an_incomplete_run_which_resume_finishes():
+def test_ctrl_c_keeps_an_incomplete_run_which_resume_finishes(capsys):
     with pytest.raises(KeyboardInterrupt, match="resume=True"):
         evaluate(interrupt_at(6), numbered(10), name="cut")
     cut = load_run("cut")
@@ -149,6 +173,7 @@ def test_ctrl_c_keeps_an_incomplete_run_which_resume_finishes():
     run = evaluate(lambda number: called.append(number) or "yes", numbered(10)[::-1], name="cut", resume=True)
     assert (called, run.passed, run.number) == ([6, 7, 8, 9], 10, cut.number)
     assert (load_run("cut").complete, load_run("cut").stopped) == (True, None)
+    assert "the system has changed" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ SAME_CASES = {
     "mixed-keys.jsonl": LINES.replace("Question", "question", 1),
     "lines.json": LINES,
     "array.json": json.dumps(RECORDS, indent=2),
-    "wrapped.json": json.dumps({"version": 1, "cases": RECORDS}),
+    "wrapped.json": json.dumps({"prompt": "Route it", "cases": RECORDS}),
     "book.xlsx": workbook(Notes=[["Read me"]], Cases=[["Tickets"], [], ["Text", "Team"], *PAIRS]),
 }
 
@@ -73,6 +73,10 @@ REFUSED = {
     "header-only.csv": ("text,team\n", "no cases"),
     "unknown.csv": ("foo,bar\na,b\n", "'foo', 'bar'.*--input"),
     "a-label-is-no-header.csv": ("foo,bar\na,b\nc,question\nd,e\n", "'foo', 'bar'.*--input"),
+    "two-labels-are-no-header.csv": ("a,b,c\nx,y,z\nx,question,team\nx,y,z\n", "'a', 'b', 'c'.*--input"),
+    "a-gap-makes-no-header.csv": ("foo,bar\na,b\n\nc,question\nd,e\n", "'foo', 'bar'.*--input"),
+    "by-column.json": ('{"text": {"0": "a"}, "label": {"0": "x"}}', "each column"),
+    "lists.json": ('{"text": ["a", "b"], "label": ["x", "y"]}', "each column"),
     "two-inputs.csv": ("text,question,team\na,b,c\n", "'text', 'question'.*--input"),
     "two-answers.csv": ("text,label,answer\na,b,c\n", "'label', 'answer'.*--expected"),
     "same-column.csv": ("text,team,Team\na,b,c\n", "'Team' twice"),
@@ -155,6 +159,25 @@ def test_an_older_encoding_can_be_named(write):
     path = write("a.csv", "text,team\nПривет,a\n".encode("cp1251"))
     assert "--encoding" in load_cases(path).notes[0]
     assert load_cases(path, encoding="cp1251")[0].input == "Привет"
+    for wrong in ("utf-8", "nonsense"):
+        with pytest.raises(LooplabError, match=f"can't be read as {wrong}"):
+            load_cases(path, encoding=wrong)
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("question,answer,reference\nq,a,r", "Took 'reference' as the expected column, not 'answer'"),
+        (
+            "question,expected thing,category\nq,a,c",
+            "Took 'category' as the expected column, not 'expected thing'",
+        ),
+        ('text,team\n"a,billing\nb,tech\n12",tech\nd,tech', "row 2 holds lines that look like rows"),
+        ("chat,role,message,label\n1,user,a,b", "--conversation"),
+    ],
+)
+def test_a_reading_that_may_be_wrong_is_noted(write, content, note):
+    assert note in " ".join(load_cases(write("a.csv", content)).notes)
 
 
 def test_cells_of_a_workbook_read_as_they_were_typed(write):
@@ -170,6 +193,7 @@ def test_json_values_keep_their_types_and_a_chat_may_sit_in_a_cell(write):
     chat = [{"role": "user", "content": "Hi"}]
     lines = json.dumps({"messages": chat, "expected": 0}) + '\n{"messages": "a", "expected": NaN}'
     assert pairs(load_cases(write("a.jsonl", lines))) == [(chat, 0), ("a", None)]
+    assert load_cases(write("a.tsv", f"input\tlabel\n{chat}\tx"))[0].input == chat
     cell = json.dumps(chat).replace('"', '""')
     assert pairs(load_cases(write("a.csv", f'input,label\n"{cell}",x\n[1],y'))) == [(chat, "x"), ("[1]", "y")]
 

@@ -18,6 +18,10 @@ class Team(enum.Enum):
         ("STRASSE", "straße", True),
         (27, "27", True),
         (1.0, 1, True),
+        (54 / 2, "27", True),
+        ("4.50", 4.5, True),
+        ({"a": 1, "b": [2]}, '{"b":[2],"a":1}', True),
+        ("4.50", "4.5", False),
         (True, "TRUE", True),
         (Team.BILLING, "billing", True),
         (np.str_("a"), "a", True),
@@ -57,6 +61,13 @@ def test_case_can_be_made_to_matter_without_changing_the_original(scorer):
 def test_contains_refuses_what_would_match_anything_or_nothing(expected):
     with pytest.raises(LooplabError, match="expected"):
         scorers.contains.grade("a", expected)
+
+
+@pytest.mark.parametrize("scorer", [scorers.exact, scorers.contains])
+@pytest.mark.parametrize("output", [(letter for letter in "no"), object(), [object()]], ids=range(3))
+def test_an_objects_repr_is_never_matched(scorer, output):
+    with pytest.raises(LooplabError, match="must return text"):
+        scorer.grade(output, "object")
 
 
 def scored(answer, **attributes):

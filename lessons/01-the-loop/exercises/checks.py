@@ -29,14 +29,15 @@ def prints_failures(print_failures: Callable[[Rules, Sequence[Case]], object]) -
             )
             require(
                 not fails or case.input in printed,
-                f"You missed “{case.input}”. Use the rules and cases that are passed in, and "
-                "remember that a ticket can fail by going to the wrong team, not only to “other”.",
+                f"You missed “{case.input}”. Print every failure yourself, from the rules and cases "
+                "that are passed in. A ticket can fail by going to the wrong team, not only to “other”.",
             )
     return "That list is where every fix comes from."
 
 
 @exercise
 def eleventh_ticket(eleven: Sequence[Case], v3_holds: bool) -> str:
+    require(eleven is not None, "append() changes a list and returns None. Write [*opening, new_case].")
     require(all(isinstance(case, Case) for case in eleven), "Each ticket must be a Case(input, expected).")
     added = [case for case in eleven if case.input not in {old.input for old in OPENING}]
     require(len(eleven) == 11 and len(added) == 1, "Keep the ten opening tickets, and add one more.")
@@ -71,8 +72,15 @@ def passes_the_gate(route_v6: Callable[[str, Rules], str]) -> str:
     for case in [*OPENING, *HARDER]:
         require(
             route(case.input, V5) != case.expected or route_v6(case.input, V5) == case.expected,
-            f"The gate says no: you broke “{case.input}”. Let a keyword take an ending, such as -s or -ed.",
+            f"The gate says no: you broke “{case.input}”. Find its keyword. If that has an ending here "
+            "(-s, -es, -d or -ed), allow it; and keep the r before the pattern's quotes.",
         )
-    for text, team in (("Send my accountant the receipt", "billing"), ("I am so happy, thanks", "other")):
+    inside_other_words = {
+        "Send my accountant the receipt": "billing",
+        "I am so happy, thanks": "other",
+        "My grinder needs a new charger": "tech",
+        "The machine won't recharge": "tech",
+    }
+    for text, team in inside_other_words.items():
         require(route_v6(text, V5) == team, f"A keyword still matches inside another word in “{text}”.")
     return "It stops matching inside other words, and breaks nothing that worked."

@@ -13,7 +13,7 @@ Rules = dict[str, list[str]]
 def parse(text: str) -> Rules:
     rules: Rules = {}
     for number, line in enumerate(text.lower().splitlines(), 1):
-        team, colon, words = line.partition(":")
+        team, colon, words = line.rpartition(":")
         if line.strip() and not (colon and team.strip()):
             raise ValueError(f"Line {number} needs a team and a colon, as in: account: password, log in")
         if colon:
@@ -23,6 +23,9 @@ def parse(text: str) -> Rules:
 
 
 def playground(route: Callable[[str, Rules], str], rules: Rules, cases: Sequence[Case]) -> widgets.VBox:
+    if not cases:
+        return widgets.VBox([widgets.Label("No case has a label yet. Add some, and run these cells again.")])
+
     def run_with(rules: Rules) -> Run:
         return evaluate(lambda text: route(as_text(text), rules), cases, save=False)
 

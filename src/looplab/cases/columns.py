@@ -16,12 +16,14 @@ def tiers(*names: str) -> Tiers:
 # "answer", a "category" is a slice. Two names from one tier are ambiguous.
 INPUT_NAMES = tiers(
     "input inputs user_input",
-    "text question query prompt messages message ticket utterance input_text input_question"
+    "text question query prompt messages message utterance input_text input_question"
     " user_message user_query ticket_text",
-    "content body sentence instruction problem request conversation chat",
+    "content body sentence instruction problem request description conversation chat",
+    "ticket",
 )
 EXPECTED_NAMES = tiers(
-    "expected expected_output expected_answer expected_response expected_label expected_team",
+    "expected expected_output expected_answer expected_response expected_label expected_team"
+    " expected_result expected_value expected_category expected_intent",
     "ideal reference truth ground_truth gold target reference_answer ideal_answer correct_answer"
     " gold_answer gold_answers gold_label true_label",
     "answer answers label labels team intent",
@@ -83,6 +85,9 @@ def usual_column(usual: Tiers, header: Sequence[str], option: str, advice: str =
 def resolve(wanted: Columns, header: Sequence[str]) -> Columns:
     """The header's own spelling of each column, or None where the file has none."""
     named = {option: named_column(name, header, option) for option, name in vars(wanted).items() if name}
+    for column in named.values():
+        if len(options := [option for option, name in named.items() if name == column]) > 1:
+            raise LooplabError(f"the column {column!r} can't be both {' and '.join(options)}.")
     free = [column for column in header if column not in named.values()]
     found: dict[str, str | None] = dict(named)
     for option, usual in (("input", INPUT_NAMES), ("expected", EXPECTED_NAMES), ("id", ID_NAMES)):
@@ -94,3 +99,21 @@ def resolve(wanted: Columns, header: Sequence[str]) -> Columns:
             f"Name it with {how_to_name('input')}, or add a header row if the file has none."
         )
     return Columns(**found)
+
+
+def runners_up(wanted: Columns, found: Columns, header: Sequence[str]) -> list[str]:
+    """A note for each column that was chosen over another with a likely name."""
+    notes = []
+    for option, usual in (("input", INPUT_NAMES), ("expected", EXPECTED_NAMES)):
+        likely = [
+            column
+            for column in header
+            if column not in found.named()
+            and (column_key(column).startswith(option) or any(column_key(column) in tier for tier in usual))
+        ]
+        if likely and getattr(wanted, option) is None and (chosen := getattr(found, option)):
+            notes.append(
+                f"Took {chosen!r} as the {option} column, not {listed(likely)}. "
+                f"To change that, pass {how_to_name(option)}."
+            )
+    return notes

@@ -27,7 +27,20 @@ def read_delimited(text: str, wanted: Columns) -> Table:
     # Only a header typed as "text, team" shows that a space after the separator is not data.
     spaced = any(cell.startswith(" ") for cell in _header(text, separator, wanted)[1:])
     lines = list(_lines(text, separator, strict=True, spaced=spaced))
-    return table_from_lines(lines, wanted, f"Put double quotes round a text that holds {separator!r}.")
+    table = table_from_lines(lines, wanted, f"Put double quotes round a text that holds {separator!r}.")
+    table.notes += _swallowed_rows(lines, separator)
+    return table
+
+
+def _swallowed_rows(lines: list[Line], separator: str) -> list[str]:
+    """Two stray quotes make legal CSV of the rows between them. Lines that end in a label give it away."""
+    endings = tuple(
+        {f"{separator}{line.cells[-1]}\n" for line in lines[:1000] if filled(line.cells[1:][-1:])}
+    )
+    for place, cells in lines:
+        if any(ending in cell for cell in cells if "\n" in cell for ending in endings):
+            return [f"A cell in {place} holds lines that look like rows. Check it for a stray quote."]
+    return []
 
 
 def _header(text: str, separator: str, wanted: Columns, *, spaced: bool = False) -> list[str]:

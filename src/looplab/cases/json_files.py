@@ -20,6 +20,11 @@ def read_json(text: str, wanted: Columns) -> Table:
         if isinstance(only, dict) and (key := _wrapped_list(only, wanted)):
             notes.append(f"The cases are the list under {key!r}.")
             only = only[key]
+        elif isinstance(only, dict) and _is_by_column(only):
+            raise LooplabError(
+                'it seems to hold a list for each column. In pandas, save it with orient="records". '
+                "If it is one case, put it inside [ ]."
+            )
         if isinstance(only, list):
             records = [(f"item {number}", item) for number, item in enumerate(only, 1)]
     spellings: dict[str, str] = {}
@@ -41,13 +46,23 @@ def read_json(text: str, wanted: Columns) -> Table:
 
 
 def _wrapped_list(document: dict[str, Any], wanted: Columns) -> str | None:
-    if wanted.recognises(document):
-        return None
-    keys = [key for key, value in document.items() if isinstance(value, list) and value]
+    keys = [
+        key for key, value in document.items() if isinstance(value, list) and value and not is_chat(value)
+    ]
     keys = [key for key in keys if isinstance(document[key][0], dict)]
+    if wanted.recognises(document):  # One case by itself, unless it holds a list of whole cases.
+        keys = [key for key in keys if wanted.recognises(document[key][0]) == 2]
     if len(keys) > 1:
         raise LooplabError(f"it holds several lists: {listed(keys)}. Save the one with the cases by itself.")
     return keys[0] if keys else None
+
+
+def _is_by_column(document: dict[str, Any]) -> bool:
+    shapes = {
+        tuple(value) if isinstance(value, dict) else len(value) if isinstance(value, list) else None
+        for value in document.values()
+    }
+    return len(shapes) == 1 and None not in shapes and not any(map(is_chat, document.values()))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """From a path to cases: picks the reader, then turns its rows into cases."""
 
+import ast
 import json
 import os
 from collections.abc import Iterable
@@ -7,13 +8,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from looplab.cases.columns import Columns, how_to_name, listed, resolve
+from looplab.cases.columns import Columns, how_to_name, listed, resolve, runners_up
 from looplab.cases.conversations import group_turns
 from looplab.cases.delimited import read_delimited
 from looplab.cases.json_files import read_json
 from looplab.cases.table import Row, Table
 from looplab.cases.workbook import read_workbook
-from looplab.records import Case, LooplabError, Meta, as_text, is_chat, plain_form, with_unique_ids
+from looplab.records import (
+    Case,
+    LooplabError,
+    Meta,
+    as_text,
+    column_key,
+    is_chat,
+    plain_form,
+    with_unique_ids,
+)
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -61,7 +71,12 @@ def load_cases(
         raise LooplabError(f"{file}: {error.strerror or error}.") from None
     except LooplabError as error:
         raise LooplabError(f"{file}: {error}") from None
-    return CaseFile(cases, file, columns, table.notes + _gaps(table, columns, cases))
+    return CaseFile(
+        cases,
+        file,
+        columns,
+        table.notes + runners_up(wanted, columns, table.header) + _gaps(table, columns, cases),
+    )
 
 
 def _read_table(file: Path, wanted: Columns, sheet: str | None, encoding: str | None) -> Table:
@@ -71,10 +86,7 @@ def _read_table(file: Path, wanted: Columns, sheet: str | None, encoding: str | 
     if suffix in WORKBOOK_SUFFIXES:
         return read_workbook(file.read_bytes(), wanted, sheet)
 
-    from bs4 import UnicodeDammit
-
-    decoded = UnicodeDammit(file.read_bytes(), user_encodings=[encoding or "utf-8", "windows-1252"])
-    text = decoded.unicode_markup or ""
+    text, used = _decode(file.read_bytes(), encoding)
     if "\0" in text[:8]:
         raise LooplabError(
             "it is not a text file, or is UTF-16 with no byte-order mark. Save it as CSV UTF-8."
@@ -82,9 +94,22 @@ def _read_table(file: Path, wanted: Columns, sheet: str | None, encoding: str | 
     if text.lstrip().startswith("```"):
         raise LooplabError("it starts with a Markdown code fence. Delete the ``` lines at both ends.")
     table = read_json(text, wanted) if suffix in JSON_SUFFIXES else read_delimited(text, wanted)
-    if not (used := decoded.original_encoding or "utf-8").startswith("utf"):
+    if not encoding and not used.startswith("utf"):
         table.notes.append(f"Read as {used}. If letters look wrong, pass {how_to_name('encoding')}.")
     return table
+
+
+def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
+    if encoding or not data:
+        try:
+            return data.decode(encoding or "utf-8").removeprefix("\ufeff"), encoding or "utf-8"
+        except (LookupError, UnicodeError) as error:
+            raise LooplabError(f"it can't be read as {encoding}: {error}.") from None
+
+    from bs4 import UnicodeDammit
+
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
 
 
 def _cases(table: Table, columns: Columns) -> list[Case]:
@@ -109,9 +134,8 @@ def _case(row: Row, columns: Columns, written_id: str) -> Case:
     value = row.values.get(columns.input or "")
     if value is None:
         raise LooplabError(f"{row.place} has no {columns.input!r}.")
-    if isinstance(value, str) and value.lstrip().startswith("[") and '"role"' in value:
-        with suppress(ValueError, RecursionError):  # Then it is text that only looks like a chat.
-            value = parsed if is_chat(parsed := json.loads(value)) else value
+    if isinstance(value, str) and value.lstrip().startswith("[") and "role" in value:
+        value = _chat_in(value.strip()) or value
     expected = row.values.get(columns.expected) if columns.expected else None
     used = {columns.input, columns.expected, columns.id} - {columns.output}
     meta = Meta((name, cell) for name, cell in row.values.items() if name not in used)
@@ -121,12 +145,22 @@ def _case(row: Row, columns: Columns, written_id: str) -> Case:
     return Case(value, None if _is_blank(expected) else expected, id=written_id, meta=meta)
 
 
+def _chat_in(cell: str) -> Any:
+    for parse in (json.loads, ast.literal_eval):  # pandas writes a list as Python would
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            if is_chat(parsed := parse(cell)):
+                return parsed
+    return None
+
+
 def _is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
 def _gaps(table: Table, columns: Columns, cases: list[Case]) -> list[str]:
     notes = []
+    if not columns.conversation and any(column_key(name) in ("role", "speaker") for name in table.header):
+        notes.append(f"If each row is one turn of a chat, group them with {how_to_name('conversation')}.")
     if not columns.expected:
         notes.append(
             f"No expected column was found among {listed(table.header)}. "

@@ -37,7 +37,7 @@ def find_header(lines: Sequence[Line], wanted: Columns) -> int:
     """The index of the header, below any title.
 
     A ticket labelled "question" must not pass for a header and cost the rows above it. So a row
-    that names only an input counts only when what stands above it cannot be part of the table.
+    counts only when what stands above it is unlikely to be part of the table.
     """
     top = [(index, line.cells) for index, line in enumerate(lines[:HEADER_SEARCH_ROWS]) if filled(line.cells)]
     if not top:
@@ -50,8 +50,11 @@ def find_header(lines: Sequence[Line], wanted: Columns) -> int:
             other > index and filled(names) > 1 and (other_known == 2 or not filled(lines[other - 1].cells))
             for other, names, other_known in recognised
         )
-        stands_apart = not above or max(above) < filled(cells) or not filled(lines[index - 1].cells)
-        if not is_lone_title and (known == 2 or stands_apart):
+        # Export details are pairs, such as "Exported, 5 May". One row may hold names of column groups.
+        is_preamble = not above or max(above) < filled(cells)
+        if known == 2 or wanted.input:
+            is_preamble = is_preamble or max(above) <= 2 or len(above) == 1
+        if is_preamble and not is_lone_title:
             return index
     # No usual name anywhere: the message about that lists the first row that looks like a table's.
     return next(index for index, cells in top if filled(cells) >= min(2, widest))

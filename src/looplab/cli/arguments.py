@@ -42,6 +42,8 @@ def build_parser() -> argparse.ArgumentParser:
 
     runs = add("runs", commands.show_runs, "List the stored runs, newest first.")
 
+    add("data", commands.fetch_data, "Download the public data sets that the lessons use.")
+
     for subparser in (cases, run, score, compare, runs):
         subparser.add_argument("--json", action="store_true", help="print only JSON")
     return parser

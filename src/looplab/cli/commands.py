@@ -11,6 +11,8 @@ from typing import Any
 
 from looplab import store
 from looplab.cases import CaseFile, load_cases
+from looplab.cases.public.download import data_folder, fetch
+from looplab.cases.public.sources import SOURCES
 from looplab.cli import json_output
 from looplab.cli.user_code import load_function, load_scorer, prints_to_stderr
 from looplab.display.report import Report
@@ -49,7 +51,10 @@ def run_system(options: Namespace) -> int:
 
 def _run_system(options: Namespace, write: Callable[[str], None]) -> int:
     cases = _load(options)
-    _tell(*cases.notes)
+    columns = f"input: {cases.columns.input}, expected: {cases.columns.expected or 'none'}"
+    _tell(f"{counted(len(cases), 'case')} in {cases.path.name} ({columns})", *cases.notes)
+    if options.csv and not Path(options.csv).parent.is_dir():
+        raise LooplabError(f"There is no folder {Path(options.csv).parent} for --csv.")
     if options.csv and Path(options.csv).exists():
         raise LooplabError(f"{options.csv} already exists. Give --csv a new name, or delete the file.")
     interrupted = False
@@ -68,7 +73,11 @@ def _run_system(options: Namespace, write: Callable[[str], None]) -> int:
     except Interrupted as interruption:
         run, interrupted = interruption.run, True
     reasons = objections(run, min_pass_rate=options.min_pass_rate)
-    write(_json(json_output.run(run, reasons)) if options.json else repr(run))
+    write(
+        _json(json_output.run(run, None if options.min_pass_rate is None else reasons))
+        if options.json
+        else repr(run)
+    )
     sys.stdout.flush()
     if not run.complete:
         _tell("The results so far are kept. Add --resume to the same command to finish.")
@@ -104,6 +113,22 @@ def show_runs(options: Namespace) -> int:
     header = ["run", "name", "data set", "cases", "pass rate", "started (UTC)"]
     print(Report(f"{counted(len(entries), 'run')} in {store.store_path().parent}", (), header, rows))
     return 0
+
+
+def fetch_data(_: Namespace) -> int:
+    failed = False
+    for dataset, source in SOURCES.items():
+        problems = []
+        for file in source.checksums:
+            try:
+                fetch(dataset, file)
+            except LooplabError as problem:
+                problems.append(str(problem))
+        _tell(*problems)
+        print(f"{'MISSING' if problems else 'ready  '}  {source.credit}", flush=True)
+        failed |= bool(problems)
+    print(f"The folder is {data_folder()}")
+    return 2 if failed else 0
 
 
 def _load(options: Namespace) -> CaseFile:

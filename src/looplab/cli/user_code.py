@@ -1,11 +1,11 @@
 """Loads the function that FILE.py:NAME names, and keeps its prints out of the JSON."""
 
-import importlib.util
 import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -59,11 +59,11 @@ def _import(file: Path) -> ModuleType:
             return sys.modules[name]
         name += "_"
     # As for `python FILE.py`, its neighbours can be imported; so can packages in the working folder.
-    sys.path[:0] = [str(path.parent)]
+    packages = list(takewhile(lambda folder: (folder / "__init__.py").exists(), path.parents))
+    sys.path[:0] = [str(path.parents[len(packages)]), str(path.parent)]
     sys.path.append(str(Path.cwd()))
-    spec = importlib.util.spec_from_loader(name, loader=None, origin=str(path))
-    assert spec is not None
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    module = sys.modules[name] = ModuleType(name)
+    module.__package__ = ".".join(folder.name for folder in reversed(packages))
     module.__file__ = str(path)
     try:
         # Compiled afresh: cached bytecode misses an edit of the same length within one second.

@@ -12,6 +12,8 @@ def my_cases(sample: str, name: str = "cases.csv", **columns: Any) -> CaseFile:
     mine = Path("..", "..", "my", name)
     if not mine.exists():
         print(f"There is no my/{name} yet, so this part uses {sample}.")
+        if others := sorted(path.name for path in mine.parent.glob(f"{mine.stem}*")):
+            print(f"Did you mean {visible(others[0])}? Rename it, or pass name={others[0]!r}.")
         return load_cases(sample)
     cases = load_cases(mine, **columns)
     print(f"Read {counted(len(cases), 'case')} from my/{name}.", *map(visible, cases.notes), sep="\n")

@@ -6,8 +6,11 @@ import enum
 import json
 import math
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from decimal import Decimal
 from typing import Any
+
+from looplab.records.errors import LooplabError
 
 _SCALARS = (str, int, bool, type(None))
 
@@ -20,27 +23,36 @@ def to_plain(value: Any) -> Any:
         return f"<{type(value).__name__} that cannot be written down>"
 
 
-def _plain(value: Any) -> Any:
+def to_data(value: Any) -> Any:
+    """Like to_plain, but refuses an object with no JSON form: a scorer must not match on its repr."""
+    return _plain(value, _refuse)
+
+
+def _refuse(value: Any) -> str:
+    raise LooplabError(f"can't read a {type(value).__name__}; the system must return text or JSON data")
+
+
+def _plain(value: Any, otherwise: Callable[[Any], str] = repr) -> Any:
     if type(value) in _SCALARS:
         return value
     if isinstance(value, enum.Enum):
-        return _plain(value.value)
+        return _plain(value.value, otherwise)
     if isinstance(value, str):
         return str(value)
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else str(value)
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, set | frozenset):
-        return sorted((_plain(item) for item in value), key=repr)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item, otherwise) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, otherwise) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted((_plain(item, otherwise) for item in value), key=repr)
     for method in ("model_dump", "tolist", "isoformat"):  # pydantic, numpy, dates
         if callable(convert := getattr(value, method, None)):
-            return _plain(convert())
-    return repr(value)
+            return _plain(convert(), otherwise)
+    return str(value) if isinstance(value, Decimal) else otherwise(value)
 
 
 def as_text(value: Any) -> str:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # Waiting in short steps lets Ctrl-C through on Windows, and lets a stopped run let go.
 POLL_SECONDS = 0.1
+STUCK_SECONDS = 2.0
 _LOOP_THREAD = "looplab-event-loop"
 _loops: dict[int, "asyncio.AbstractEventLoop"] = {}  # by process, since a fork leaves the thread behind
 _loop_lock = threading.Lock()
@@ -26,13 +27,12 @@ class Abandoned(BaseException):
 
 
 def call(function: Callable[[Any], Any], argument: Any, timeout: float | None, stop: threading.Event) -> Any:
-    deadline = None if timeout is None else time.monotonic() + timeout
     if timeout is None or inspect.iscoroutinefunction(function):
         answer = function(argument)
     else:
-        answer = _await(_in_thread(function, argument), deadline, timeout, stop)
+        answer = _await(_in_thread(function, argument), timeout, stop)
     if type(answer) is not str and inspect.isawaitable(answer):
-        return _await(_on_loop(answer), deadline, timeout, stop)
+        return _await(_on_loop(answer, timeout), timeout, stop)
     return answer
 
 
@@ -44,9 +44,8 @@ def refuse_to_block_the_loop() -> None:
 _Outcome = tuple[Any, BaseException | None]
 
 
-def _await(
-    future: Future[_Outcome], deadline: float | None, timeout: float | None, stop: threading.Event
-) -> Any:
+def _await(future: Future[_Outcome], timeout: float | None, stop: threading.Event) -> Any:
+    deadline = None if timeout is None else time.monotonic() + timeout
     try:
         while not future.done():
             left = POLL_SECONDS if deadline is None else min(POLL_SECONDS, deadline - time.monotonic())
@@ -78,8 +77,7 @@ def _in_thread(function: Callable[[Any], Any], argument: Any) -> Future[_Outcome
     return future
 
 
-def _on_loop(awaitable: Awaitable[Any]) -> Future[_Outcome]:
-    """One loop serves every run, so that a module-level async client keeps its connections."""
+def _on_loop(awaitable: Awaitable[Any], timeout: float | None) -> Future[_Outcome]:
     import asyncio
 
     async def work() -> _Outcome:
@@ -90,8 +88,21 @@ def _on_loop(awaitable: Awaitable[Any]) -> Future[_Outcome]:
         except BaseException as error:  # SystemExit would otherwise end the loop for all.
             return None, error
 
+    loop = _shared_loop()
+    if timeout is not None:
+        # An earlier case that blocks the loop must not use up this one's time.
+        loop.call_soon_threadsafe((free := threading.Event()).set)
+        if not free.wait(max(timeout, STUCK_SECONDS)):
+            loop = _shared_loop(instead_of=loop)
+    return asyncio.run_coroutine_threadsafe(work(), loop)
+
+
+def _shared_loop(instead_of: object = None) -> "asyncio.AbstractEventLoop":
+    """One loop serves every run, so that a module-level async client keeps its connections."""
+    import asyncio
+
     with _loop_lock:
-        if os.getpid() not in _loops:
+        if _loops.get(os.getpid()) in (None, instead_of):
             loop = _loops[os.getpid()] = asyncio.new_event_loop()
             threading.Thread(target=loop.run_forever, name=_LOOP_THREAD, daemon=True).start()
-    return asyncio.run_coroutine_threadsafe(work(), _loops[os.getpid()])
+        return _loops[os.getpid()]

@@ -106,6 +106,10 @@ class Comparison:
         caveats = [f"{run.name} is incomplete." for run in runs if not run.complete]
         if self.verdict == "inconclusive" and not caveats:
             caveats.append("The test and the interval disagree. More cases would settle it.")
+        if self.before.number and self.before.number == self.after.number:
+            caveats.append(
+                "These are one run. `looplab runs` gives the @NUMBER of an older one of that name."
+            )
         left_out = [
             f"{counted(len(cases), 'case')} {kind}"
             for kind in ("added", "removed", "edited", "unfinished")
@@ -125,9 +129,9 @@ class Comparison:
         return self.report().html()
 
 
-def compare(before: Run | str, after: Run | str) -> Comparison:
+def compare(before: Run | str | int, after: Run | str | int) -> Comparison:
     """Compares two runs, or the stored runs of two names, on the cases that they share."""
-    old, new = (load_run(run) if isinstance(run, str) else run for run in (before, after))
+    old, new = (run if isinstance(run, Run) else load_run(run) for run in (before, after))
     old_cases = {case.id: case for case in old.cases}
     added, edited, unfinished, pairs = [], [], [], []
     steps: list[int] = []  # Whole numbers, so that the test can count sign patterns exactly.

@@ -1,14 +1,16 @@
 """evaluate(): plans a run, works through it, and keeps every result."""
 
+import linecache
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from looplab import store
 from looplab.cases import CaseFile
 from looplab.display.words import visible
-from looplab.records import Case, LooplabError, Result, canonical, describe_error
+from looplab.records import Case, LooplabError, Result, canonical, content_id, describe_error
 from looplab.runs import options
 from looplab.runs.attempts import Trial
 from looplab.runs.calling import refuse_to_block_the_loop
@@ -62,20 +64,28 @@ def evaluate(
     if dataset is None:
         dataset = cases.path.name if isinstance(cases, CaseFile) else ""
     name = visible(str(name or output or name_of(system)))
-    plan = store.Plan(name, dataset, planned, tuple(trial.scorers), repeats)
+    if name.startswith("@"):
+        raise LooplabError("A run's name can't start with @, which marks a run's number.")
+    plan = store.Plan(name, dataset, planned, tuple(trial.scorers), repeats, _digest(system))
 
     path = store.store_path()
     number = store.find_run(path, name) if resume else None
-    done: Done = {}
-    if number is not None:
-        plan, done = _resumed(path, number, plan)
-    elif save:
-        number = store.create_run(path, plan)
-    return _finish(plan, trial, concurrency, done, path, number)
+    if number is not None and (resumed := _resumed(store.read_run(path, number), plan)):
+        return _finish(resumed[0], trial, concurrency, resumed[1], path, number)
+    return _finish(plan, trial, concurrency, {}, path, store.create_run(path, plan) if save else None)
 
 
-def _resumed(path: Path, number: int, plan: store.Plan) -> tuple[store.Plan, Done]:
-    stored = store.read_run(path, number)
+def _digest(system: Any) -> str:
+    """Changes with the system's name, and with the file or notebook cell that defines it."""
+    function = getattr(system, "func", system)
+    code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
+    if code:
+        linecache.checkcache(code.co_filename)
+    return content_id([name_of(system), linecache.getlines(code.co_filename) if code else None])
+
+
+def _resumed(stored: store.StoredRun, plan: store.Plan) -> tuple[store.Plan, Done] | None:
+    """The plan and results to go on from, or None if the stored run has nothing to offer."""
 
     def content(cases: Sequence[Case]) -> dict[str, list[str]]:
         return {
@@ -89,12 +99,21 @@ def _resumed(path: Path, number: int, plan: store.Plan) -> tuple[store.Plan, Don
     ):
         if before != now:
             raise LooplabError(f"Can't resume {plan.name!r}: its {part} have changed. Run it afresh.")
-    if len(stored.results) == len(plan.cases) * plan.repeats:
+    complete = len(stored.results) == len(stored.plan.cases) * stored.plan.repeats
+    if complete and stored.plan.system != plan.system:
+        return None
+    if complete:
         print(f"{plan.name} was already complete, so nothing was run again.", file=sys.stderr)
+    elif stored.results and stored.plan.system != plan.system:
+        print(
+            f"Warning: the system has changed since {plan.name} stopped, and the first "
+            f"{len(stored.results)} results are the older one's.",
+            file=sys.stderr,
+        )
     # The stored order, but the caller's own objects, which may be more than JSON.
     live = {case.id: case for case in plan.cases}
     cases = tuple(live[case.id] for case in stored.plan.cases)
-    return store.Plan(plan.name, stored.plan.dataset, cases, plan.scorers, plan.repeats), stored.results
+    return replace(stored.plan, cases=cases), stored.results
 
 
 def _finish(

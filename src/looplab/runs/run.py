@@ -179,10 +179,10 @@ def result_table(results: Sequence[Result], most: int) -> tuple[list[str], list[
     return header, rows, f"The first {most} of {len(results):,}:" if len(results) > most else ""
 
 
-def load_run(name: str) -> Run:
-    """The latest stored run of this name. "@3" is the run numbered 3 in `looplab runs`."""
+def load_run(name: str | int) -> Run:
+    """The latest stored run of this name. 3 or "@3" is the run numbered 3 in `looplab runs`."""
     path = store.store_path()
-    number = store.find_run(path, name)
+    number = store.find_run(path, name if isinstance(name, str) else f"@{name}")
     if number is None:
         names = list(dict.fromkeys(entry.name for entry in store.list_runs(path)))
         known = f"The latest are {', '.join(map(repr, names[:10]))}." if names else "It holds no runs yet."

@@ -1,9 +1,11 @@
 """Scorers that compare the output's text with the expected text."""
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from looplab.records import Attempt, LooplabError, Score, as_text, tidy, to_plain
+from looplab.records import Attempt, LooplabError, Score, as_text, tidy, to_data, to_plain
 from looplab.scorers.base import Scorer
 
 _PASS = Score(1.0, True)
@@ -17,7 +19,7 @@ class Exact(Scorer):
     case_sensitive: bool = False
 
     def score(self, attempt: Attempt) -> Score:
-        if same_value(to_plain(attempt.output), to_plain(attempt.expected), self.case_sensitive):
+        if same_value(to_data(attempt.output), to_plain(attempt.expected), self.case_sensitive):
             return _PASS
         return Score(0.0, False, "not the expected value")
 
@@ -31,9 +33,13 @@ class Contains(Scorer):
 
     def score(self, attempt: Attempt) -> Score:
         phrase = tidy(expected_text(attempt), case_sensitive=self.case_sensitive)
-        if phrase in tidy(as_text(attempt.output), case_sensitive=self.case_sensitive):
+        if phrase in tidy(output_text(attempt), case_sensitive=self.case_sensitive):
             return _PASS
         return Score(0.0, False, "the expected text is not in the output")
+
+
+def output_text(attempt: Attempt) -> str:
+    return as_text(to_data(attempt.output))
 
 
 def expected_text(attempt: Attempt) -> str:
@@ -45,7 +51,12 @@ def expected_text(attempt: Attempt) -> str:
 
 
 def same_value(output: Any, expected: Any, case_sensitive: bool) -> bool:
-    """Compares JSON data. A number equals its own spelling, since a CSV holds only text."""
+    """Compares JSON data. A number, list or object equals its JSON spelling, since a CSV holds only text."""
+    if isinstance(output, str) != isinstance(expected, str) and None not in (output, expected):
+        with suppress(ValueError, RecursionError):
+            output, expected = (
+                json.loads(side) if isinstance(side, str) else side for side in (output, expected)
+            )
     if isinstance(output, dict) and isinstance(expected, dict):
         return output.keys() == expected.keys() and all(
             same_value(output[key], expected[key], case_sensitive) for key in output

@@ -21,6 +21,7 @@ class Plan:
     cases: tuple[Case, ...]
     scorers: tuple[str, ...]
     repeats: int
+    system: str  # a digest of its name and its file
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class RunEntry:
 def create_run(path: Path, plan: Plan) -> int:
     cases = encode_cases(plan.cases)
     digest = hashlib.sha256(cases.encode()).hexdigest()
-    settings = encode({"dataset": plan.dataset, "scorers": plan.scorers, "repeats": plan.repeats})
+    settings = encode({key: getattr(plan, key) for key in ("dataset", "scorers", "repeats", "system")})
     started = datetime.now(UTC).isoformat(timespec="seconds")
     with transaction(path, write=True) as database:
         database.execute("INSERT OR IGNORE INTO case_sets VALUES (?, ?, ?)", (digest, len(plan.cases), cases))
@@ -80,7 +81,9 @@ def read_run(path: Path, number: int) -> StoredRun:
             "SELECT position, repeat, body FROM results WHERE run = ?", (number,)
         ).fetchall()
     cases, settings = decode_cases(encoded_cases), json.loads(settings)
-    plan = Plan(name, settings["dataset"], cases, tuple(settings["scorers"]), settings["repeats"])
+    plan = Plan(
+        name, settings["dataset"], cases, tuple(settings["scorers"]), settings["repeats"], settings["system"]
+    )
     results = {(place, repeat): decode_result(body, cases[place], repeat) for place, repeat, body in rows}
     return StoredRun(plan, results, stopped)
 

@@ -1,0 +1,71 @@
+"""Where each public file comes from, pinned to a commit and a SHA-256."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Source:
+    credit: str
+    repository: str  # owner/name/commit
+    folder: str  # where the data files lie in it; licence files lie at its top
+    checksums: dict[str, str]
+    host: str = "https://raw.githubusercontent.com"
+
+    def address(self, file: str) -> str:
+        is_licence = file.startswith(("LICENSE", "CC-BY"))
+        return f"{self.host}/{self.repository}/{'' if is_licence else self.folder}{file}"
+
+
+SOURCES = {
+    "banking77": Source(
+        "Banking77, by PolyAI (CC BY 4.0)",
+        "PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b",
+        "banking_data/",
+        {
+            "LICENSE": "7e7170e3cebf88a9f60c7b8421418323c09304da1af4d5e90f4da1dc1c8a2661",
+            "train.csv": "b06e26ac675513959a63135f11b94ea7786ed02da65db93a5650d8838cbc664b",
+            "test.csv": "d12d6e3bc4c3103966ae786dc435913c0c563dfa328f5a3646d0e62cfeeb474d",
+        },
+    ),
+    "nq301": Source(
+        "NQ301, by Kamalloo et al. (MIT)",
+        "ehsk/OpenQA-eval/8b9317d0f0c92b52e1c71c0168dff74b5f76a5f4",
+        "data/",
+        {
+            "LICENSE": "83854ecb03ec78e9258fd8a81719a1a55935ec13ca74e9928756d220c9d69ae7",
+            "NQ301_BEM.tsv": "b755ff7fbad3b6909ba22ba5f45e9e01aef4512f1a1a5d3eb4124d4851efaf55",
+            "NQ301_gpt-4.tsv": "90ac9b7d868726908802d42d8f846b2f61e8bda557c352d8188a8965d9437ac6",
+            "NQ301_human.tsv": "45ea9fa6106eb3a094efef41de12ce5b0bc88522cf310bcdf99277d4d297890e",
+        },
+    ),
+    "xquad": Source(
+        "XQuAD, by Artetxe et al. (CC BY-SA 4.0)",
+        "google-deepmind/xquad/7d30520c717524000f0d9d2f9c10a069acd9d285",
+        "",
+        {
+            "CC-BY-SA4.0.txt": "25ddafc153e4cfdafd70729574ef1b44348e1814709e57680d55347038d3f92c",
+            "xquad.en.json": "e4c57d1c9143aaa1c5d265ba5987a65f4e69528d2a98f29d6e75019b10344f29",
+            "xquad.zh.json": "691d0b3359bc6b8faa8de931dfdfe21d50a65861ae348e32a0d1a0190b0c8835",
+        },
+    ),
+    "llmbar": Source(
+        "LLMBar, by Zeng et al. (MIT)",
+        "princeton-nlp/LLMBar/900616bff90b6c6c8e1681f7d079250637c55992",
+        "Dataset/LLMBar/",
+        {
+            "LICENSE": "8872dbf8660b00890b5e07ce1ea1f7a44fa7ae4e1857da56caba172b51dab3cb",
+            "Natural/evaluators/GPT-4/Vanilla/result.json": (
+                "4e3f72a6490e2cbac3243c0a144105a1b1c34baec2a82964bf181e9bbf8d5b4b"
+            ),
+            "Natural/evaluators/ChatGPT/Vanilla/result.json": (
+                "94062f9b5c4b4be7fc74ce8d23315b53b97c97bdcbe613be089a0ffa188e686c"
+            ),
+            "Adversarial/Manual/evaluators/GPT-4/Vanilla/result.json": (
+                "49785f158253f346a97e63fed70fc1434f7b54768c7f7b5f6abd7dfa7f51f606"
+            ),
+            "Adversarial/Manual/evaluators/ChatGPT/Vanilla/result.json": (
+                "ecd62d71890ee57c92deb125e77623c553dbc7a15ad720e6129b9045edfb48a9"
+            ),
+        },
+    ),
+}

@@ -1,0 +1,81 @@
+"""Splits cases into dev and test, and finds the near-copies that spoil a split."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+from looplab.records import Case, LooplabError, as_text, canonical, content_id, tidy
+
+
+def split_cases(
+    cases: Iterable[Case],
+    *,
+    test: float = 0.5,
+    seed: int | str = 0,
+    by: str | Callable[[Case], Any] | None = None,
+) -> tuple[list[Case], list[Case]]:
+    """Returns (dev, test). A case's side depends on its id and the seed alone, so adding cases moves none.
+
+    `by` is a `meta` column or a function of the case. Cases with the same value stay on one side.
+    """
+    if not 0 < test < 1:
+        raise LooplabError(f"test is the share of cases to hold out, such as 0.3, not {test!r}.")
+    sides: tuple[list[Case], list[Case]] = ([], [])
+    for case in cases:
+        digest = hashlib.sha256(f"{seed}:{_group(case, by)}".encode("utf-8", "surrogatepass")).hexdigest()
+        sides[int(digest[:8], 16) / 16**8 < test].append(case)
+    return sides
+
+
+def _group(case: Case, by: str | Callable[[Case], Any] | None) -> str:
+    if by is None:
+        # Repeats of one input are ID, ID-2 and so on, and must not straddle the split.
+        stem = case.id.partition("-")[0]
+        return stem if stem != case.id and stem == content_id(case.input) else case.id
+    if isinstance(by, str) and by not in case.meta:
+        raise LooplabError(f"The case {case.id!r} has no column {by!r} to split by.")
+    return canonical(case.meta[by] if isinstance(by, str) else by(case))
+
+
+class Leak(NamedTuple):
+    """A held-out case, and the seen case that is most like it."""
+
+    case: Case
+    twin: Case
+    similarity: float
+
+
+def find_leaks(seen: Sequence[Case], held_out: Iterable[Case], *, threshold: float = 0.6) -> list[Leak]:
+    """Held-out cases that nearly repeat a seen one, the most alike first.
+
+    Similarity is the share of three-letter pieces that two inputs have in common (Jaccard), ignoring
+    letter case and punctuation. It finds retyped copies in any script, but not paraphrases.
+    """
+    if not 0 < threshold <= 1:
+        raise LooplabError(f"threshold must be above 0 and at most 1, not {threshold!r}.")
+    sizes = []
+    holders: defaultdict[str, list[int]] = defaultdict(list)
+    for place, case in enumerate(seen):
+        sizes.append(len(pieces := _pieces(case)))
+        for piece in pieces:
+            holders[piece].append(place)
+    leaks = []
+    for case in held_out:
+        pieces = _pieces(case)
+        shared = Counter(chain.from_iterable(holders.get(piece, ()) for piece in pieces))
+        enough = threshold * len(pieces) - 1e-9
+        alike = [(n / (len(pieces) + sizes[place] - n), -place) for place, n in shared.items() if n >= enough]
+        similarity, place = max(alike, default=(0.0, 0))
+        if similarity >= threshold:
+            leaks.append(Leak(case, seen[-place], similarity))
+    return sorted(leaks, key=lambda leak: -leak.similarity)
+
+
+def _pieces(case: Case) -> set[str]:
+    text = tidy(as_text(case.input))
+    words = re.sub(r"[^\w\s]", "", text).split()
+    padded = f" {' '.join(words) or text} "
+    return {padded[start : start + 3] for start in range(max(1, len(padded) - 2))}

@@ -1,0 +1,5 @@
+"""The only room that talks to a model."""
+
+from looplab.models.embeddings import embed
+
+__all__ = ["embed"]
