@@ -5,7 +5,7 @@ from looplab.cases import find_leaks, load_cases, split_cases
 from looplab.cases import public as public_data
 from looplab.models import embed
 from looplab.records import Attempt, Case, LooplabError, Score
-from looplab.runs import Comparison, Run, compare, evaluate, load_run, plot_cases, plot_progress
+from looplab.runs import Comparison, Run, agreement, compare, evaluate, load_run, plot_cases, plot_progress
 
 __all__ = [
     "Attempt",
@@ -14,6 +14,7 @@ __all__ = [
     "LooplabError",
     "Run",
     "Score",
+    "agreement",
     "compare",
     "embed",
     "evaluate",

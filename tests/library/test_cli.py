@@ -83,6 +83,17 @@ def test_the_gate_sets_the_exit_status(rate, status):
     assert looplab("run", "my bot/bot.py:two", "cases.csv", "--min-pass-rate", rate).returncode == status
 
 
+def test_rates_and_changes_are_shown_by_a_column():
+    run = as_json("run", "my bot/bot.py:one", "cases.csv", "--by", "expected")
+    assert {team: part["pass_rate"] for team, part in run["by"].items()} == {
+        "account": 0,
+        "billing": 1,
+        "tech": 0,
+    }
+    assert "two by reply" in looplab("run", "my bot/bot.py:two", "cases.csv", "--by", "reply").stdout
+    assert as_json("compare", "one", "two", "--by", "expected")["by"]["tech"]["difference"] == 1
+
+
 def test_scorers_are_named_or_loaded_from_a_file():
     run = as_json(
         "run", "my bot/bot.py:two", "cases.csv", "--scorer", "contains", "--scorer", "my bot/bot.py:short"
@@ -122,7 +133,7 @@ def test_a_windows_path_keeps_its_drive():
         (["run", "my bot/bot.py:three", "cases.csv"], "one, two, short"),
         (["run", "my bot/bot.py:TEAM", "cases.csv"], "not a function"),
         (["run", "my bot/broken.py:f", "cases.csv"], "line 2: ModuleNotFoundError"),
-        (["run", "my bot/bot.py:two", "cases.csv", "--scorer", "exactly"], "contains, exact"),
+        (["run", "my bot/bot.py:two", "cases.csv", "--scorer", "exactly"], "contains, criteria, exact"),
         (["run", "my bot/bot.py:two", "cases.csv", "--min-pass-rate", "90"], "0.9"),
         (["run", "my bot/bot.py:two", "cases.csv", "--csv", "cases.csv"], "already exists"),
         (["score", "cases.csv", "--output", "nothing"], "'Text', 'Team', 'Reply'"),

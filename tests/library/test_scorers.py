@@ -108,3 +108,105 @@ def test_what_is_not_a_score_is_an_error_and_never_a_number(answer):
     run = scored(answer)
     assert (run.passed, run.errors) == (0, 1)
     assert run.summary() == {"scorer": {"mean": None, "min": None, "count": 0}}
+
+
+@pytest.mark.parametrize(
+    ("scorer", "output", "expected", "value"),
+    [
+        (scorers.token_f1, "The “Taster” plan.", "taster plan", 1),
+        (scorers.token_f1, "not Paris", "Paris", 2 / 3),
+        (scorers.token_f1, "no no no", "no", 0.5),
+        (scorers.token_f1, "在北京", "北京", 0.8),
+        (scorers.token_f1, "", "A", 0),
+        (scorers.token_f1, "a", "A", 1),
+        (scorers.similarity, "no no no", "no", 1),
+        (scorers.similarity, "red green blue", "blue, red or pink", 2 / 5),
+        (scorers.regex, "Order KW-123 is late", r"kw-\d{3}\b", 1),
+        (scorers.regex(case_sensitive=True), "KW-1", "kw", 0),
+        (scorers.regex(pattern=r"^\d+$"), " 12\n", None, 1),
+        (scorers.number, "It takes 15 days.", "5", 0),
+        (scorers.number, "€1,200.50, thanks", "1200.5 euros", 1),
+        (scorers.number, "Error E4 clears in 5 minutes", 5, 1),
+        (scorers.number, "3-5 days", 5, 0),
+        (scorers.number(pick="last"), "3-5 days", 5, 1),
+        (scorers.number(pick="first"), "3-5 days", 5, 0),
+        (scorers.number(pick="any"), "1, 2 or 3", 2, 1),
+        (scorers.number, "It is \u22125 degrees", "-5", 1),
+        (scorers.number, "-$5", "5", 0),
+        (scorers.number, 1e-7, "0.0000001", 1),
+        (scorers.number, "about .5", 0.5, 1),
+        (scorers.number, "none", 0, 0),
+        (scorers.number(tolerance=0.1), "1.1", 1.0, 1),
+        (scorers.number(tolerance=0.1), "1.11", 1.0, 0),
+        (scorers.number(relative=0.05), "-104", -100, 1),
+        (scorers.number(decimal=","), "1.200,5", 1200.5, 1),
+        (scorers.number(decimal=","), "1\u202f200,5", "1200,50", 1),
+        (scorers.json_fields, '```json\n{"a": "X", "b": 2, "c": 3}\n```', '{"a": "x", "b": 2}', 1),
+        (scorers.json_fields, {"a": 1}, {"a": 1, "b": None}, 0.5),
+        (scorers.json_fields, "Sure!", {"a": 1}, 0),
+        (
+            scorers.json_fields(fields=["to.city"]),
+            {"to": {"city": "Leeds"}},
+            {"to": {"city": "leeds", "n": 1}},
+            1,
+        ),
+        (scorers.any_of, "uk", "Britain | UK", 1),
+        (scorers.any_of, "a|b", '["a|b", "c"]', 1),
+        (scorers.any_of, "", "a||b", 0),
+        (scorers.any_of(scorer=scorers.token_f1), "in Leeds", ["York", "Leeds"], 2 / 3),
+    ],
+)
+def test_scores(scorer, output, expected, value):
+    score = scorer.grade(output, expected)
+    assert (score.value, score.passed) == (pytest.approx(value), value == 1 or value == 0.8)
+
+
+def test_a_threshold_moves_the_verdict():
+    assert scorers.token_f1(threshold=0.5).grade("not Paris", "Paris")
+    assert scorers.any_of(scorer=scorers.similarity(threshold=0.5)).grade("not Paris", ["Paris"])
+
+
+def test_criteria_are_weighed_from_scorers_a_function_or_the_output():
+    async def brief(attempt):
+        return len(attempt.output) < 5
+
+    weights = {"right": 3, "brief": 1}
+    from_scorers = scorers.criteria(weights=weights, scorers={"right": scorers.contains, "brief": brief})
+    from_function = scorers.criteria(
+        weights=weights, scorers=lambda _: {"right": True, "brief": 0, "other": 9}
+    )
+    wanted = Score(0.75, True, "right 1, brief 0")
+    assert from_scorers.grade("in Leeds", "Leeds") == from_function.grade("x") == wanted
+    assert scorers.criteria(weights=weights).grade({"right": 1, "brief": 0}) == wanted
+    assert not from_function(threshold=0.8).grade("x")
+    assert scorers.criteria(weights={"a": 0.1, "b": 0.6, "c": 0.3}).grade({"a": 1, "b": 1, "c": 0})
+
+
+@pytest.mark.parametrize(
+    ("use", "message"),
+    [
+        (
+            lambda: scorers.criteria(weights={"a": 1, "b": 1}).grade({"a": 1}),
+            "no score for the criterion 'b'",
+        ),
+        (lambda: scorers.criteria(weights={"a": 1}).grade({"a": 4}), "from 0 to 1"),
+        (
+            lambda: scorers.criteria(weights={"a": 1}, scorers={"b": scorers.exact}),
+            "both a weight and a scorer",
+        ),
+        (lambda: scorers.criteria(weights={"a": -1, "b": 2}), "0 or more"),
+        (lambda: scorers.criteria.grade({"a": 1}), "needs weights"),
+        (lambda: scorers.token_f1(threshold=70), "from 0 to 1"),
+        (lambda: scorers.regex(pattern="("), "not a regular expression"),
+        (lambda: scorers.regex(r"\d"), "Name regex's options"),
+        (lambda: scorers.number.grade("5", "five"), "one number"),
+        (lambda: scorers.number.grade("4,5", "4.5"), "decimal="),
+        (lambda: scorers.number(pick="middle"), "pick is"),
+        (lambda: scorers.json_fields.grade("{}", "billing"), "JSON object"),
+        (lambda: scorers.json_fields(fields=["b"]).grade("{}", {"a": 1}), "no field 'b'"),
+        (lambda: scorers.any_of.grade("a", []), "empty"),
+    ],
+)
+def test_a_scorer_that_cannot_judge_says_why(use, message):
+    with pytest.raises(LooplabError, match=message):
+        use()

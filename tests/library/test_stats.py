@@ -34,7 +34,7 @@ def test_sign_flip_agrees_with_scipy(gains):
 def test_the_large_sample_sign_flip_is_close_to_the_exact_one(monkeypatch):
     gains = random.Random(1).choices([-3, -2, -1, 1, 2, 3], weights=[5, 5, 5, 6, 6, 6], k=600)
     exact = stats.sign_flip_p(gains)
-    monkeypatch.setattr(stats, "_MOST_EXACT_STEPS", 0)
+    monkeypatch.setattr(stats.inference, "_MOST_EXACT_STEPS", 0)
     assert stats.sign_flip_p(gains) == pytest.approx(exact, abs=0.001)
     assert stats.sign_flip_p(gains) != exact
 
@@ -73,3 +73,32 @@ def test_the_interval_of_a_difference_covers(size, repeats):
 def test_impossible_counts_are_refused(passed, total):
     with pytest.raises(ValueError, match="passed <= total"):
         stats.wilson_interval(passed, total)
+
+
+@pytest.mark.parametrize(("margin", "rate"), [(0.05, 0.5), (0.1, 0.9), (0.01, 1.0), (0.6, 0.5)])
+def test_cases_for_a_margin_are_the_fewest_that_reach_it(margin, rate):
+    def width(total):
+        low, high = proportion_confint(rate * total, total, method="wilson")
+        return high - low
+
+    total = stats.cases_for_margin(margin, rate)
+    assert width(total) <= 2 * margin
+    assert total == 1 or width(total - 1) > 2 * margin
+
+
+@pytest.mark.parametrize(("fixed", "broken"), [(0.1, 0), (0.15, 0.05), (0.6, 0.4), (0.03, 0.01)])
+def test_a_planned_size_finds_the_gain_four_times_in_five(fixed, broken):
+    total = stats.cases_for_gain(fixed=fixed, broken=broken)
+    draws = np.random.default_rng(0).multinomial(
+        total, [fixed, broken, max(0, 1 - fixed - broken)], size=4000
+    )
+    found = np.mean([up > down and stats.mcnemar_p(int(up), int(down)) < 0.05 for up, down, _ in draws])
+    chance = stats.chance_to_detect(total, fixed=fixed, broken=broken)
+    assert found == pytest.approx(chance, abs=0.02)
+    assert stats.chance_to_detect(total - 1, fixed=fixed, broken=broken) < 0.8 <= chance
+
+
+@pytest.mark.parametrize(("fixed", "broken"), [(0.1, 0.1), (10, 0), (0.7, 0.6), (1e-7, 0)])
+def test_a_change_that_cannot_be_planned_for_is_refused(fixed, broken):
+    with pytest.raises(ValueError, match="cases"):
+        stats.cases_for_gain(fixed=fixed, broken=broken)

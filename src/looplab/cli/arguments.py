@@ -40,6 +40,11 @@ def build_parser() -> argparse.ArgumentParser:
     compare.add_argument("before", metavar="RUN", help="a run's name, or @NUMBER")
     compare.add_argument("after", metavar="RUN", help="the run to set against it")
 
+    for subparser in (run, score, compare):
+        subparser.add_argument(
+            "--by", metavar="COL", help='also show each value of a column, or of "expected"'
+        )
+
     runs = add("runs", commands.show_runs, "List the stored runs, newest first.")
 
     add("data", commands.fetch_data, "Download the public data sets that the lessons use.")
@@ -64,7 +69,7 @@ def _add_run_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("running")
     group.add_argument("--name", metavar="N", help="what to call the run (default: the function's name)")
     group.add_argument(
-        "--scorer", metavar="S", action="append", help="exact (default), contains or FILE.py:NAME; repeatable"
+        "--scorer", metavar="S", action="append", help="a name such as contains, or FILE.py:NAME; repeatable"
     )
     group.add_argument("--concurrency", metavar="N", type=int, default=1, help="cases at once (default: 1)")
     group.add_argument("--repeats", metavar="N", type=int, default=1, help="tries a case (default: 1)")

@@ -21,6 +21,7 @@ from looplab.records import LooplabError, to_plain
 from looplab.runs import compare, evaluate
 from looplab.runs.evaluation import Interrupted
 from looplab.runs.gate import objections
+from looplab.runs.slices import slice_ids
 
 SAMPLE_CASES = 5
 
@@ -57,6 +58,8 @@ def _run_system(options: Namespace, write: Callable[[str], None]) -> int:
         raise LooplabError(f"There is no folder {Path(options.csv).parent} for --csv.")
     if options.csv and Path(options.csv).exists():
         raise LooplabError(f"{options.csv} already exists. Give --csv a new name, or delete the file.")
+    if options.by:
+        slice_ids(cases, options.by)  # A wrong column is refused before the run, not after it.
     interrupted = False
     try:
         run = evaluate(
@@ -73,11 +76,8 @@ def _run_system(options: Namespace, write: Callable[[str], None]) -> int:
     except Interrupted as interruption:
         run, interrupted = interruption.run, True
     reasons = objections(run, min_pass_rate=options.min_pass_rate)
-    write(
-        _json(json_output.run(run, None if options.min_pass_rate is None else reasons))
-        if options.json
-        else repr(run)
-    )
+    gate = None if options.min_pass_rate is None else {"passed": not reasons, "reasons": reasons}
+    write(_shown(run, json_output.run, options, gate=gate))
     sys.stdout.flush()
     if not run.complete:
         _tell("The results so far are kept. Add --resume to the same command to finish.")
@@ -90,7 +90,7 @@ def _run_system(options: Namespace, write: Callable[[str], None]) -> int:
 
 def compare_runs(options: Namespace) -> int:
     change = compare(options.before, options.after)
-    print(_json(json_output.comparison(change)) if options.json else change)
+    print(_shown(change, json_output.comparison, options))
     return 0
 
 
@@ -129,6 +129,14 @@ def fetch_data(_: Namespace) -> int:
         failed |= bool(problems)
     print(f"The folder is {data_folder()}")
     return 2 if failed else 0
+
+
+def _shown(whole: Any, as_json: Callable[[Any], dict[str, Any]], options: Namespace, **extra: Any) -> str:
+    slices = whole.by(options.by) if options.by else {}
+    if not options.json:
+        return f"{whole!r}\n\n{slices!r}" if slices else repr(whole)
+    by = {"by": {value: as_json(part) for value, part in slices.items()}} if slices else {}
+    return _json(as_json(whole) | extra | by)
 
 
 def _load(options: Namespace) -> CaseFile:

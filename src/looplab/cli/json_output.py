@@ -10,11 +10,10 @@ def case(case: Case) -> dict[str, Any]:
     return {"id": case.id, "input": case.input, "expected": case.expected, "meta": case.meta}
 
 
-def run(run: Run, objections: list[str] | None) -> dict[str, Any]:
+def run(run: Run) -> dict[str, Any]:
     keys = "name number dataset total passed errors complete stopped repeats pass_rate interval cost_usd"
     return {key: getattr(run, key) for key in keys.split()} | {
         "scorers": run.summary(),
-        "gate": None if objections is None else {"passed": not objections, "reasons": objections},
         "failures": [
             {key: getattr(failure, key) for key in ("id", "input", "expected", "output", "error", "reason")}
             for failure in run.failures

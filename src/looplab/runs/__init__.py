@@ -1,8 +1,9 @@
 """Runs cases, holds the results, compares and gates them."""
 
+from looplab.runs.agreement import agreement
 from looplab.runs.comparison import Comparison, compare
 from looplab.runs.evaluation import evaluate
 from looplab.runs.plots import plot_cases, plot_progress
 from looplab.runs.run import Run, load_run
 
-__all__ = ["Comparison", "Run", "compare", "evaluate", "load_run", "plot_cases", "plot_progress"]
+__all__ = ["Comparison", "Run", "agreement", "compare", "evaluate", "load_run", "plot_cases", "plot_progress"]

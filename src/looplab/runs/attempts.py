@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from looplab.calling import Abandoned, call
 from looplab.records import Attempt, Case, LooplabError, Result, Score, describe_error, snapshot
-from looplab.runs.calling import Abandoned, call
 from looplab.scorers.base import ScorerFunction, to_score
 
 _STOPS = (KeyboardInterrupt, Abandoned)

@@ -8,6 +8,7 @@ from looplab.display.report import MOST_ROWS, Report
 from looplab.display.words import counted, decimals_for, p_value, percent, points
 from looplab.records import Case, LooplabError, Result
 from looplab.runs.run import Run, load_run, telling
+from looplab.runs.slices import By, Slices, heading, slice_ids
 from looplab.stats import SIGNIFICANCE, paired_interval, sign_flip_p
 
 _VERDICT_WORDS = {
@@ -69,13 +70,41 @@ class Comparison:
             return "inconclusive"
         return "no clear difference" if not significant else "better" if self.difference > 0 else "worse"
 
-    def report(self) -> Report:
-        shared = [*self.regressed, *self.improved, *self.unchanged]
-        decimals = decimals_for(len(shared))
-        was, now = (
-            percent(sum(run.passes[pair.id] for pair in shared) / run.repeats / len(shared), decimals)
+    def by(self, column: By) -> "Slices[Comparison]":
+        """A comparison for each value of a `meta` column, of "expected", or of a function of the case."""
+        slices = slice_ids([pair.case for pair in self._pairs], column)
+        parts = {value: compare(self.before.only(ids), self.after.only(ids)) for value, ids in slices.items()}
+        rows = [
+            [
+                value,
+                len(part._pairs),
+                *part._rates(),
+                points(part.difference),
+                p_value(part.p_value),
+                part.verdict,
+            ]
+            for value, part in sorted(parts.items(), key=lambda item: item[1].difference)
+        ]
+        header = [heading(column), "cases", self.before.name, self.after.name, "points", "test", "verdict"]
+        return Slices(parts, f"{self.before.name} -> {self.after.name} by {heading(column)}", header, rows)
+
+    @property
+    def _pairs(self) -> list[Pair]:
+        return [*self.regressed, *self.improved, *self.unchanged]
+
+    def _rates(self) -> list[str]:
+        pairs = self._pairs
+        return [
+            percent(
+                sum(run.passes[pair.id] for pair in pairs) / run.repeats / len(pairs),
+                decimals_for(len(pairs)),
+            )
             for run in (self.before, self.after)
-        )
+        ]
+
+    def report(self) -> Report:
+        decimals = decimals_for(len(self._pairs))
+        was, now = self._rates()
         low, high = (points(end, decimals) for end in self.interval)
         headline = (
             f"{self.before.name} {was} -> {self.after.name} {now}: "

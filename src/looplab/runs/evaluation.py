@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from looplab import store
+from looplab.calling import refuse_to_block_the_loop
 from looplab.cases import CaseFile
 from looplab.display.words import visible
 from looplab.records import Case, LooplabError, Result, canonical, content_id, describe_error
 from looplab.runs import options
 from looplab.runs.attempts import Trial
-from looplab.runs.calling import refuse_to_block_the_loop
 from looplab.runs.progress import Progress
 from looplab.runs.run import Run
 from looplab.runs.workers import work_through

@@ -2,8 +2,8 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from looplab.display.report import MOST_ROWS, Report
 from looplab.display.spreadsheet import write_csv
 from looplab.display.words import counted, decimals_for, percent
 from looplab.records import Case, LooplabError, Result
+from looplab.runs.slices import By, Slices, heading, slice_ids
 from looplab.stats import wilson_interval
 
 if TYPE_CHECKING:
@@ -107,6 +108,28 @@ class Run:
             mean = math.fsum(values) / len(values) if values else None
             summary[name] = {"mean": mean, "min": min(values, default=None), "count": len(values)}
         return summary
+
+    def by(self, column: By) -> "Slices[Run]":
+        """A run for each value of a `meta` column, of "expected", or of a function of the case."""
+        parts = {value: self.only(ids) for value, ids in slice_ids(self.cases, column).items()}
+        decimals = decimals_for(self.total)
+        rows = [
+            [
+                value,
+                percent(part.pass_rate, decimals),
+                f"{part.passed:,} of {part.total:,}",
+                " to ".join(percent(end, decimals) for end in part.interval),
+            ]
+            for value, part in sorted(parts.items(), key=lambda item: item[1].pass_rate)
+        ]
+        header = [heading(column), "pass rate", "passed", "95% interval"]
+        return Slices(parts, f"{self.name} by {heading(column)}", header, rows)
+
+    def only(self, ids: Container[str]) -> "Run":
+        """The part of this run that is about these cases."""
+        cases = tuple(case for case in self.cases if case.id in ids)
+        results = Results(result for case in cases for result in self.tries[case.id])
+        return replace(self, cases=cases, results=results, number=None)
 
     def to_frame(self) -> "pandas.DataFrame":
         """One row a try, with a column for each scorer and each of the cases' other columns."""

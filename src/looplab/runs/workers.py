@@ -7,9 +7,9 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from looplab.calling import POLL_SECONDS, Abandoned
 from looplab.records import Case, Result
 from looplab.runs.attempts import Trial
-from looplab.runs.calling import POLL_SECONDS, Abandoned
 
 Job = tuple[int, Case, int]  # the case's position, the case, the repeat
 Done = tuple[int, Result]

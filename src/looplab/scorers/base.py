@@ -3,7 +3,7 @@
 import numbers
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Self, overload
+from typing import Any, Self, overload
 
 from looplab.records import DEFAULT_THRESHOLD, Attempt, LooplabError, Meta, Score, to_plain
 
@@ -15,7 +15,10 @@ class Scorer:
     """Call one with an attempt to score it, or with options to get a copy that has them."""
 
     name: str
-    needs_expected: ClassVar[bool] = True
+
+    @property
+    def needs_expected(self) -> bool:
+        return True
 
     def score(self, attempt: Attempt) -> bool | float | Score:
         raise NotImplementedError
@@ -27,10 +30,16 @@ class Scorer:
     def __call__(self, attempt: Attempt | None = None, /, **options: Any) -> Score | Self:
         if unknown := options.keys() - (known := [field.name for field in fields(self)]):
             raise LooplabError(f"{self.name} has no option {min(unknown)!r}. It has {', '.join(known)}.")
+        if not 0 <= options.get("threshold", 0) <= 1:
+            raise LooplabError(f"A threshold runs from 0 to 1, so {options['threshold']} can't be one.")
+        if attempt is not None and not hasattr(attempt, "output"):
+            raise LooplabError(
+                f"Name {self.name}'s options ({', '.join(known)}), or use {self.name}.grade()."
+            )
         scorer = replace(self, **options) if options else self
         if attempt is None:
             return scorer
-        if self.needs_expected and attempt.expected is None:
+        if scorer.needs_expected and attempt.expected is None:
             raise LooplabError("this case has no expected value")
         return to_score(scorer.score(attempt), scorer)
 

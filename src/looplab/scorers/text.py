@@ -21,6 +21,8 @@ class Exact(Scorer):
     def score(self, attempt: Attempt) -> Score:
         if same_value(to_data(attempt.output), to_plain(attempt.expected), self.case_sensitive):
             return _PASS
+        if isinstance(attempt.expected, list) and isinstance(attempt.output, str):
+            return Score(0.0, False, "not the expected list; for several accepted answers, use any_of")
         return Score(0.0, False, "not the expected value")
 
 
@@ -44,7 +46,7 @@ def output_text(attempt: Attempt) -> str:
 
 def expected_text(attempt: Attempt) -> str:
     if isinstance(attempt.expected, list | tuple | dict):
-        raise LooplabError("the expected value must be one text, not a list or an object")
+        raise LooplabError("the expected value must be one text; for several accepted answers, use any_of")
     if not (text := as_text(attempt.expected)).strip():
         raise LooplabError("the expected text is empty")
     return text

@@ -1,4 +1,4 @@
-"""Intervals and paired tests for pass rates. Pure arithmetic."""
+"""Intervals and paired tests for pass rates."""
 
 import math
 from collections import Counter

@@ -32,13 +32,14 @@ def call(function: Callable[[Any], Any], argument: Any, timeout: float | None, s
     else:
         answer = _await(_in_thread(function, argument), timeout, stop)
     if type(answer) is not str and inspect.isawaitable(answer):
+        refuse_to_block_the_loop()
         return _await(_on_loop(answer, timeout), timeout, stop)
     return answer
 
 
 def refuse_to_block_the_loop() -> None:
     if threading.current_thread().name == _LOOP_THREAD:
-        raise LooplabError("evaluate() can't be called inside an async system. Use asyncio.to_thread for it.")
+        raise LooplabError("This call blocks, so an async system must make it through asyncio.to_thread.")
 
 
 _Outcome = tuple[Any, BaseException | None]

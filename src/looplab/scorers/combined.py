@@ -1,0 +1,89 @@
+"""Scorers built from other scorers."""
+
+import json
+import math
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from looplab.calling import call
+from looplab.records import DEFAULT_THRESHOLD, Attempt, LooplabError, Score, as_text
+from looplab.scorers.base import Scorer, ScorerFunction, to_score
+from looplab.scorers.text import exact
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnyOf(Scorer):
+    """The best score against any accepted answer: a list, a JSON list in a cell, or text split at |."""
+
+    name: str = "any_of"
+    scorer: ScorerFunction = exact
+    separator: str = "|"
+
+    def score(self, attempt: Attempt) -> Score:
+        answers = [answer for answer in self._accepted(attempt.expected) if as_text(answer).strip()]
+        if not answers:
+            raise LooplabError("the list of accepted answers is empty")
+        scores = [_ask(self.scorer, replace(attempt, expected=answer)) for answer in answers]
+        return max(scores, key=lambda score: (bool(score), score.value))
+
+    def _accepted(self, expected: Any) -> list[Any]:
+        if isinstance(expected, str):
+            with suppress(ValueError, RecursionError):
+                if isinstance(listed := json.loads(expected), list):
+                    return listed
+            return list(expected.split(self.separator))
+        return list(expected) if isinstance(expected, list | tuple | set) else [expected]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Criteria(Scorer):
+    """The weighted mean of named scores.
+
+    `scorers` gives a scorer for each criterion, or is one function that returns a dict of scores.
+    Without it, the output itself is that dict.
+    """
+
+    name: str = "criteria"
+    weights: Mapping[str, float] = field(default_factory=dict)
+    scorers: Mapping[str, ScorerFunction] | Callable[[Attempt], Mapping[str, Any]] | None = None
+    threshold: float = DEFAULT_THRESHOLD
+
+    def __post_init__(self) -> None:
+        weights = self.weights.values()
+        if weights and not (all(0 <= weight < math.inf for weight in weights) and sum(weights) > 0):
+            raise LooplabError("Weights must be 0 or more, and at least one above 0.")
+        if isinstance(self.scorers, Mapping) and self.weights and (odd := self.scorers.keys() ^ self.weights):
+            raise LooplabError(f"The criterion {min(odd)!r} needs both a weight and a scorer.")
+
+    @property
+    def needs_expected(self) -> bool:
+        parts = self.scorers.values() if isinstance(self.scorers, Mapping) else ()
+        return any(getattr(scorer, "needs_expected", False) for scorer in parts)
+
+    def score(self, attempt: Attempt) -> Score:
+        if isinstance(self.scorers, Mapping):
+            given: Any = {name: _ask(scorer, attempt) for name, scorer in self.scorers.items()}
+        else:
+            given = call(self.scorers, attempt, None, threading.Event()) if self.scorers else attempt.output
+        weights = self.weights or dict.fromkeys(self.scorers if isinstance(self.scorers, Mapping) else (), 1)
+        if not weights or not isinstance(given, Mapping):
+            raise LooplabError("criteria needs weights=, and scorers or a dict with a score for each")
+        if missing := [name for name in weights if given.get(name) is None]:
+            raise LooplabError(f"there is no score for the criterion {missing[0]!r}")
+        values = {name: to_score(given[name], None).value for name in weights}
+        mean = math.fsum(weights[name] * values[name] for name in weights) / math.fsum(weights.values())
+        # Rounded, so that 0.1 + 0.6 reaches a threshold of 0.7.
+        return Score(
+            round(mean, 12), reason=", ".join(f"{name} {value:.2g}" for name, value in values.items())
+        )
+
+
+def _ask(scorer: ScorerFunction, attempt: Attempt) -> Score:
+    return to_score(call(scorer, attempt, None, threading.Event()), scorer)
+
+
+any_of = AnyOf()
+criteria = Criteria()

@@ -1,0 +1,15 @@
+"""Pure arithmetic: intervals, paired tests, and sample sizes."""
+
+from looplab.stats.inference import SIGNIFICANCE, mcnemar_p, paired_interval, sign_flip_p, wilson_interval
+from looplab.stats.planning import cases_for_gain, cases_for_margin, chance_to_detect
+
+__all__ = [
+    "SIGNIFICANCE",
+    "cases_for_gain",
+    "cases_for_margin",
+    "chance_to_detect",
+    "mcnemar_p",
+    "paired_interval",
+    "sign_flip_p",
+    "wilson_interval",
+]

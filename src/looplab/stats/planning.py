@@ -1,0 +1,82 @@
+"""How many cases a question needs."""
+
+import math
+from bisect import bisect_left
+from functools import cache
+
+from looplab.stats.inference import SIGNIFICANCE, wilson_interval
+
+MOST_PLANNED_CASES = 100_000
+
+
+def cases_for_margin(margin: float, rate: float = 0.5) -> int:
+    """The fewest cases for which the Wilson interval round this rate is at most 2 x margin wide."""
+    if not 0.0005 <= margin < 1 or not 0 <= rate <= 1:
+        raise ValueError("Give the margin and the rate as shares, such as 0.05 and 0.8.")
+
+    def narrow_enough(total: int) -> bool:
+        low, high = wilson_interval(rate * total, total)
+        return high - low <= 2 * margin
+
+    return bisect_left(range(1, 10**7), True, key=narrow_enough) + 1
+
+
+def chance_to_detect(total: int, *, fixed: float, broken: float = 0.0) -> float:
+    """How often McNemar's test finds the gain, if a change fixes and breaks these shares of all cases."""
+    _check_change(fixed, broken)
+    if not 1 <= total <= MOST_PLANNED_CASES:
+        raise ValueError(f"total must be from 1 to {MOST_PLANNED_CASES:,}.")
+    return math.fsum(
+        chance * _chance_of_few_regressions(changed, broken / (fixed + broken))
+        for changed, chance in _binomial(total, min(1.0, fixed + broken))
+    )
+
+
+def cases_for_gain(*, fixed: float, broken: float = 0.0, power: float = 0.8) -> int:
+    """About the fewest cases with which that chance reaches `power`."""
+    if not 0 < power < 1:
+        raise ValueError("power is a share, such as 0.8.")
+
+    def enough(total: int) -> bool:
+        return chance_to_detect(total, fixed=fixed, broken=broken) >= power
+
+    most = 1
+    while not enough(most):
+        if most == MOST_PLANNED_CASES:
+            raise ValueError(f"A gain this small needs more than {MOST_PLANNED_CASES:,} cases.")
+        most = min(2 * most, MOST_PLANNED_CASES)
+    return bisect_left(range(most + 1), True, lo=most // 2 + 1, key=enough)
+
+
+def _check_change(fixed: float, broken: float) -> None:
+    if not (0 <= broken < fixed and fixed + broken <= 1 + 1e-9):
+        raise ValueError("fixed and broken are shares of all cases, and fixed must be the larger.")
+
+
+def _chance_of_few_regressions(changed: int, share_broken: float) -> float:
+    limit = _most_regressions(changed)
+    return math.fsum(chance for count, chance in _binomial(changed, share_broken) if count <= limit)
+
+
+@cache
+def _most_regressions(changed: int) -> int:
+    """The most regressions among this many changed cases that still leave p below 0.05."""
+    tail = 0.0
+    for count, chance in _binomial(changed, 0.5):
+        tail += chance
+        if 2 * tail >= SIGNIFICANCE:
+            return count - 1
+    return -1
+
+
+def _binomial(total: int, share: float) -> list[tuple[int, float]]:
+    """Each count with its chance, leaving out tails too thin to matter."""
+    if share in (0, 1):
+        return [(round(total * share), 1.0)]
+    reach = 6 * math.sqrt(total * share * (1 - share)) + 6
+    counts = range(max(0, int(total * share - reach)), min(total, int(total * share + reach)) + 1)
+    whole, yes, no = math.lgamma(total + 1), math.log(share), math.log1p(-share)
+    return [
+        (k, math.exp(whole - math.lgamma(k + 1) - math.lgamma(total - k + 1) + k * yes + (total - k) * no))
+        for k in counts
+    ]

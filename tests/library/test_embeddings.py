@@ -1,0 +1,31 @@
+"""On the real MiniLM, which the first run downloads."""
+
+import numpy as np
+import pytest
+
+from looplab import LooplabError, embed
+from looplab.models import embeddings
+
+
+def test_like_meanings_lie_close_and_the_order_is_kept():
+    parcel, box, password, again = embed(
+        ["Where is my parcel?", "The box never came", "Lost password", "Where is my parcel?"]
+    )
+    assert parcel @ box > parcel @ password
+    assert (parcel == again).all()
+    assert np.linalg.norm(parcel) == pytest.approx(1)
+
+
+def test_vectors_come_from_disk_the_second_time(tmp_path, monkeypatch):
+    embeddings._encoder()
+    monkeypatch.setenv("LOOPLAB_CACHE", str(tmp_path))
+    texts = ["one", "", "broken \ud83d", "long " * 5000]
+    first = embed(texts)
+    monkeypatch.setattr(embeddings, "_encoder", None)
+    assert (embed(texts[::-1]) == first[::-1]).all()
+    assert embed([]).shape == (0, 384)
+
+
+def test_one_text_is_not_taken_for_a_list_of_letters():
+    with pytest.raises(LooplabError, match="list of texts"):
+        embed("hello")
