@@ -1,5 +1,6 @@
 """Small helpers for the lessons' notebooks. The library does not depend on them."""
 
+from looplab.course.drawing import league_table, percent_axis, rate_line
 from looplab.course.exercises import NotYet, exercise, require
 from looplab.course.own_data import my_cases
 from looplab.display.charts import BLUE, GREEN, GREY, INK, ORANGE, RED, SKY, new_chart
@@ -18,7 +19,10 @@ __all__ = [
     "Report",
     "as_text",
     "exercise",
+    "league_table",
     "my_cases",
     "new_chart",
+    "percent_axis",
+    "rate_line",
     "require",
 ]

@@ -1,0 +1,67 @@
+"""Checks for lesson 02. Each tries the answer out, so any right answer passes."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+from unittest.mock import patch
+
+from looplab import Case
+from looplab.course import exercise, require
+
+Cases = Sequence[Case]
+Trainer = Callable[[Cases], Callable[[str], str]]
+
+
+@exercise
+def splits_by_customer(in_test: Callable[[Case], bool]) -> str:
+    tickets = [Case(f"ticket {n}", id=f"T{n}", meta={"customer": f"C{n // 3}"}) for n in range(3000)]
+    sides = [bool(in_test(ticket)) for ticket in tickets]
+    again = [bool(in_test(ticket)) for ticket in reversed(tickets)][::-1]
+    require(sides == again, "A ticket changed sides when asked again. Hash something; don't draw at random.")
+    # A restart of Python changes what hash() returns. This stands in for one.
+    with patch("builtins.hash", lambda _: 0):
+        restarted = [bool(in_test(ticket)) for ticket in tickets]
+    require(sides == restarted, "Python's hash() changes at every restart. Use hashlib, or spin().")
+    require(
+        sides[0::3] == sides[1::3] == sides[2::3],
+        'One customer has tickets on both sides. The side must depend on case.meta["customer"] alone.',
+    )
+    share = sum(sides) / len(sides)
+    require(0.16 <= share <= 0.24, f"{share:.0%} of the tickets went to test. Aim for one in five.")
+    return 'The library\'s way to say it is split_cases(cases, test=0.2, by="customer").'
+
+
+@exercise
+def drops_copies(without_copies: Callable[[Cases], Cases]) -> str:
+    first = [Case(text) for text in ("Where is my parcel?", "Why was I charged twice?", "The app won't open")]
+    copies = [Case("WHERE IS MY PARCEL"), Case("Why was I chargd twice?"), Case("The app won't open")]
+    other = Case("Where is my invoice?")
+    kept = [case.input for case in without_copies([*first, *copies, other])]
+    require(other.input in kept, f"You dropped “{other.input}”, which is a different ticket.")
+    for original, copy in zip(first, copies, strict=True):
+        count = sum(text in (original.input, copy.input) for text in kept)
+        require(count > 0, f"No copy of “{original.input}” is left. Keep one: it is a real ticket.")
+        require(count == 1, f"“{copy.input}” is still there twice. A copy need not be equal; try find_leaks.")
+    return "With no copies in the file, none can straddle a split or count twice in a rate."
+
+
+@exercise
+def picks_fairly(pick: Callable[[dict[str, Trainer], Cases, Cases], Any]) -> str:
+    train, validation = (
+        [Case(str(n), str(n % 2)) for n in numbers] for numbers in (range(20), range(20, 40))
+    )
+
+    def remembers(cases: Cases) -> Callable[[str], str]:
+        require(list(cases) == train, "Each trainer must learn from train alone.")
+        return lambda text: next((case.expected for case in cases if case.input == text), "0")
+
+    def understands(_: Cases) -> Callable[[str], str]:
+        return lambda text: str(int(text) % 2) if int(text) % 10 else "wrong"
+
+    trainers: dict[str, Trainer] = {"remembers": remembers, "understands": understands}
+    for order in (trainers, dict(reversed(trainers.items()))):
+        picked = pick(order, train, validation)
+        require(isinstance(picked, str), "Return the winner's name, which is its key in the dict.")
+        require(
+            picked == "understands", "You picked one that only remembers. Which cases did you score it on?"
+        )
+    return "Learn on train, choose on validation, and keep test for the report."
