@@ -1,0 +1,38 @@
+"""The lesson's widget: how many cases does it take to show that a change helped?"""
+
+import ipywidgets as widgets
+
+from looplab import stats
+from looplab.course import Report
+
+SIZES = [10, 30, 100, 300, 1000, 3000]
+BLOCKS = 20
+
+
+def planner() -> widgets.VBox:
+    def update(_: object = None) -> None:
+        if fixes.value <= breaks.value:
+            answer.value = Report("That change is no gain, so no number of cases will show one.").html()
+            return
+        change = {"fixed": fixes.value / 100, "broken": breaks.value / 100}
+        rows = []
+        for size in SIZES:
+            chance = stats.chance_to_detect(size, **change)
+            low, high = stats.wilson_interval(size / 2, size)
+            bar = "█" * round(chance * BLOCKS)
+            rows.append([f"{size:,}", f"±{(high - low) * 50:.0f} points", f"{bar} {chance:.0%}"])
+        answer.value = Report(
+            f"You need about {stats.cases_for_gain(**change):,} cases",
+            [f"to find this gain of {fixes.value - breaks.value} in 100 four times out of five."],
+            ["cases", "widest interval on a rate", "chance that the verdict is “better”"],
+            rows,
+        ).html()
+
+    look = {"style": {"description_width": "220px"}, "layout": {"width": "min(600px, 95%)"}}
+    fixes = widgets.IntSlider(10, min=1, max=50, description="Of 100 cases, the change fixes", **look)
+    breaks = widgets.IntSlider(2, min=0, max=25, description="and breaks", **look)
+    answer = widgets.HTML()
+    for slider in (fixes, breaks):
+        slider.observe(update, "value")
+    update()
+    return widgets.VBox([fixes, breaks, answer])
