@@ -35,7 +35,13 @@ def copy_course(target: Path) -> Path:
 
 def execute(notebook: Any, folder: Path) -> Any:
     """Runs every cell in the folder, and leaves only what is the same on every run."""
-    environment = {**os.environ, "TQDM_DISABLE": "1", "LOOPLAB_HOME": str(folder / ".looplab")}
+    environment = {
+        **os.environ,
+        "TQDM_DISABLE": "1",
+        "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+        "HF_HUB_VERBOSITY": "error",
+        "LOOPLAB_HOME": str(folder / ".looplab"),
+    }
     client = NotebookClient(
         notebook, timeout=900, record_timing=False, store_widget_state=False, coalesce_streams=True
     )

@@ -73,6 +73,11 @@ def test_the_reference_lists_every_public_name():
     assert [name for name in names if not re.search(rf"`{name}\b", reference)] == []
 
 
+def test_the_readmes_headline_on_public_data_is_the_lessons():
+    [rate] = re.findall(r"lesson 02's v3 passes ([\d.]+%)", prose(ROOT / "README.md"))
+    assert f"v3 pass rate {rate}" in prose(ROOT / "lessons/02-unseen-tickets/README.md")
+
+
 def test_the_table_of_lessons_gives_the_rates_that_each_lesson_prints():
     rows = [line for line in prose(ROOT / "README.md").splitlines() if line.startswith("| [")]
     for lesson in notebooks.lessons():

@@ -92,6 +92,20 @@ def test_the_script_prints_what_the_readme_says(lesson, folder):
     assert transcripts(lesson)["src/evals.py"] == output
 
 
+def test_the_script_on_public_data_prints_what_the_readme_says(lesson, folder, request):
+    promised = transcripts(lesson).get("src/real.py")
+    assert (promised is not None) == (lesson / "src/real.py").exists()
+    if promised is not None:
+        (folder / "real.png").unlink()
+        data = str(request.getfixturevalue("public_data"))
+        done = python(folder / "src/real.py", cwd=folder, LOOPLAB_DATA=data)
+        # Processors round differently, which can turn a ticket or two, and a p-value with them.
+        rates = [[float(rate) for rate in re.findall(r"([\d.]+)%", text)] for text in (done.stdout, promised)]
+        assert rates[0] == pytest.approx(rates[1], abs=0.21), done.stderr
+        assert re.sub(r"\d+\.\d+", "", done.stdout) == re.sub(r"\d+\.\d+", "", promised)
+        assert (folder / "real.png").exists()
+
+
 def test_the_short_runs_and_is_short(folder):
     short = folder / "short/loop.py"
     assert "%" in script_output(short)

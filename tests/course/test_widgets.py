@@ -31,3 +31,34 @@ def test_01_the_rate_and_failures_follow_the_keywords():
     assert "Line 1 needs" in results.value
     reset.click()
     assert "1 of 2" in results.value
+
+
+def test_02_meaning_finds_the_neighbour_that_spelling_misses():
+    cases = [Case("my parcel is lost", "shipping"), Case("I never set the password", "account")]
+    box, tables = source("02", "neighbours")["neighbours"](
+        cases, source("02", "routers")["spelling"](), "x"
+    ).children
+    box.value = "the package was never delivered"
+    by_spelling, by_meaning = tables.value.split("Nearest by meaning")
+    assert by_spelling.index("account") < by_spelling.index("shipping")
+    assert by_meaning.index("shipping") < by_meaning.index("account")
+    box.value = ""
+    assert "Type a ticket" in tables.value
+
+
+def test_03_the_planner_answers_at_every_corner():
+    fixes, breaks, answer = source("03", "planner")["planner"]().children
+    for fixes.value, breaks.value in [(1, 0), (50, 0), (50, 25), (26, 25), (10, 0)]:
+        assert "You need about" in answer.value
+    assert "about 78 cases" in answer.value
+    breaks.value = 10
+    assert "no gain" in answer.value
+
+
+def test_05_the_mark_trades_one_mistake_for_the_other():
+    cases = [Case(["15 bar", "9 bar"], False), Case(["it is in Leeds", "Leeds"], True)]
+    mark, results = source("05", "threshold")["threshold_slider"](
+        source("05", "graders")["f1"], cases
+    ).children
+    for mark.value, counts in [(0.2, "1 false passes and 0"), (0.9, "0 false passes and 1")]:
+        assert counts in results.value
