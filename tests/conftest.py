@@ -3,13 +3,20 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from notebooks import no_live_model
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+for name in ("LOOPLAB_DATA", "LOOPLAB_TEST_GGUF"):
+    if os.environ.get(name):  # Tests change folder, and a relative path would not follow.
+        os.environ[name] = str(Path(os.environ[name]).resolve())
 
 
 @pytest.fixture(autouse=True)
-def own_store(tmp_path, monkeypatch):
+def own_store_and_no_live_model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # Away from any .env.
+    for name, value in no_live_model().items():
+        monkeypatch.setenv(name, value)
     monkeypatch.setenv("LOOPLAB_HOME", str(tmp_path / "store"))
 
 

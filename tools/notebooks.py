@@ -1,10 +1,14 @@
 """Runs lessons' notebooks and saves them with fresh outputs: tools/notebooks.py 01 02 (default: all)."""
 
+import atexit
 import base64
 import os
+import re
 import shutil
+import socket
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 WIDGET = "application/vnd.jupyter.widget-view+json"
 # A saved widget is dead: GitHub shows its repr, and JupyterLab an error.
 WIDGET_NOTE = "*A widget appears here when you run this cell in JupyterLab.*"
+PYTHON_BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 
 
@@ -33,17 +38,47 @@ def copy_course(target: Path) -> Path:
     return target
 
 
-def execute(notebook: Any, folder: Path) -> Any:
+@cache
+def _dead_port() -> socket.socket:
+    held = socket.socket()
+    held.bind(("127.0.0.1", 0))  # Held and not listening, so whatever calls it is refused.
+    atexit.register(held.close)
+    return held
+
+
+def no_live_model() -> dict[str, str]:
+    """Settings under which only recordings can answer, whatever keys and servers this machine has."""
+    dead = f"http://127.0.0.1:{_dead_port().getsockname()[1]}"
+    addresses = {"LOOPLAB_LOCAL_URL": f"{dead}/v1", "OPENAI_BASE_URL": f"{dead}/v1", "OLLAMA_HOST": dead}
+    keys = {"OPENAI_API_KEY": "", "GEMINI_API_KEY": ""}
+    return {"LOOPLAB_MODEL": "local", "LOOPLAB_REPLAY": "1", **addresses, **keys}
+
+
+def answers(lesson: Path) -> list[list[str]]:
+    """For each exercise, the code of its solution and of its tempting mistake."""
+    sections = re.split(r"(?m)^## ", (lesson / "exercises/solutions.md").read_text(encoding="utf-8"))[1:]
+    return [PYTHON_BLOCK.findall(section) for section in sections]
+
+
+def with_answers(lesson: Path) -> Any:
+    notebook = read(lesson)
+    notebook.cells += [nbformat.v4.new_code_cell(code) for pair in answers(lesson) for code in pair]
+    return notebook
+
+
+def execute(notebook: Any, folder: Path, **settings: str) -> Any:
     """Runs every cell in the folder, and leaves only what is the same on every run."""
     environment = {
         **os.environ,
+        **no_live_model(),
+        **settings,
         "TQDM_DISABLE": "1",
         "HF_HUB_DISABLE_PROGRESS_BARS": "1",
         "HF_HUB_VERBOSITY": "error",
         "LOOPLAB_HOME": str(folder / ".looplab"),
     }
     client = NotebookClient(
-        notebook, timeout=900, record_timing=False, store_widget_state=False, coalesce_streams=True
+        notebook, timeout=3600, record_timing=False, store_widget_state=False, coalesce_streams=True
     )
     client.execute(cwd=str(folder), env=environment)
     notebook.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}

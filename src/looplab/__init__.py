@@ -3,15 +3,28 @@
 from looplab import scorers, stats
 from looplab.cases import find_leaks, load_cases, split_cases
 from looplab.cases import public as public_data
-from looplab.models import embed
+from looplab.models import Model, embed, get_api_key, set_api_key, start_local_model
 from looplab.records import Attempt, Case, LooplabError, Score
-from looplab.runs import Comparison, Run, agreement, compare, evaluate, load_run, plot_cases, plot_progress
+from looplab.runs import (
+    Comparison,
+    Run,
+    agreement,
+    compare,
+    evaluate,
+    load_run,
+    plot_cases,
+    plot_confusion,
+    plot_progress,
+)
+from looplab.store.notes import load_notes
+from looplab.widgets import review
 
 __all__ = [
     "Attempt",
     "Case",
     "Comparison",
     "LooplabError",
+    "Model",
     "Run",
     "Score",
     "agreement",
@@ -19,12 +32,18 @@ __all__ = [
     "embed",
     "evaluate",
     "find_leaks",
+    "get_api_key",
     "load_cases",
+    "load_notes",
     "load_run",
     "plot_cases",
+    "plot_confusion",
     "plot_progress",
     "public_data",
+    "review",
     "scorers",
+    "set_api_key",
     "split_cases",
+    "start_local_model",
     "stats",
 ]

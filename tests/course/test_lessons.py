@@ -5,7 +5,6 @@ from functools import cache
 
 import notebooks
 import pytest
-from nbformat.v4 import new_code_cell
 from support import ROOT, python
 
 from looplab.course.exercises import CORRECT, NOT_STARTED, NOT_YET
@@ -14,7 +13,6 @@ SHAPE = (
     "README.md lesson.ipynb data/*.csv src/evals.py short/loop.py exercises/checks.py exercises/solutions.md"
 )
 FIGURE = re.compile(r"(?<![\w.])\d+(?:\.\d+)?%|\bp [=<] 0\.\d+|\b\d[\d,]* of \d[\d,]*\d\b")
-PYTHON_BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
 
 
 @pytest.fixture(scope="module", params=notebooks.lessons(), ids=lambda lesson: lesson.name)
@@ -35,18 +33,10 @@ def folder(lesson, tmp_path_factory):
 @pytest.fixture(scope="module")
 def ran(lesson, folder):
     """The notebook run once, followed in the same kernel by every solution and every mistake."""
-    notebook = notebooks.read(lesson)
-    own = len(notebook.cells)
-    notebook.cells += [new_code_cell(code) for pair in answers(lesson) for code in pair]
-    cells = notebooks.execute(notebook, folder).cells
+    assert {len(pair) for pair in notebooks.answers(lesson)} == {2}, "each needs a solution, then a mistake"
+    own = len(notebooks.read(lesson).cells)
+    cells = notebooks.execute(notebooks.with_answers(lesson), folder).cells
     return cells[:own], cells[own::2], cells[own + 1 :: 2]
-
-
-def answers(lesson):
-    sections = re.split(r"(?m)^## ", (lesson / "exercises/solutions.md").read_text(encoding="utf-8"))[1:]
-    pairs = [PYTHON_BLOCK.findall(section) for section in sections]
-    assert all(len(pair) == 2 for pair in pairs), "each exercise needs a solution, then a tempting mistake"
-    return pairs
 
 
 def printed(cell):
@@ -137,7 +127,7 @@ def test_figures_in_the_prose_are_ones_that_the_code_prints(lesson, ran):
 def test_code_in_the_readme_is_the_lessons_own(lesson):
     sources = [cell.source for cell in notebooks.read(lesson).cells]
     sources += [path.read_text(encoding="utf-8") for path in lesson.glob("*/*.py")]
-    for block in PYTHON_BLOCK.findall((lesson / "README.md").read_text(encoding="utf-8")):
+    for block in notebooks.PYTHON_BLOCK.findall((lesson / "README.md").read_text(encoding="utf-8")):
         assert any(block.strip() in source for source in sources), block
 
 

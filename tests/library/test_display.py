@@ -5,7 +5,7 @@ import pytest
 from bs4 import BeautifulSoup
 from support import run_passing
 
-from looplab import Case, LooplabError, compare, evaluate, plot_cases, plot_progress
+from looplab import Case, LooplabError, compare, evaluate, plot_cases, plot_confusion, plot_progress
 from looplab.display.words import percent
 
 MARKUP = "<script>alert(1)</script> $5 or $6"
@@ -42,7 +42,7 @@ def test_formulas_stay_text_in_a_spreadsheet(tmp_path):
     assert "'=h" in rows[0]
 
 
-@pytest.mark.parametrize("plot", [plot_progress, plot_cases])
+@pytest.mark.parametrize("plot", [plot_progress, plot_cases, plot_confusion])
 def test_dollars_stay_text_in_a_chart(plot):
     broken_maths = r"$5 \oops{ or $6"
     chart = plot([evaluate(str, [Case(broken_maths, "x")], name=r"$\x$")], title=broken_maths)
@@ -70,3 +70,10 @@ def test_a_chart_of_nothing_is_refused():
 
 def test_rounding_never_claims_all_or_nothing():
     assert [percent(rate) for rate in (0, 0.001, 0.5, 0.9996, 1)] == ["0%", "0.1%", "50%", "99.96%", "100%"]
+
+
+def test_the_confusion_matrix_gathers_what_is_not_a_label():
+    rows = [("a", "a"), (" A", "a"), ("a", "b"), ("a", "b"), ("I am sorry $1 $2", "b")]
+    chart = plot_confusion(evaluate(str, [Case(*row) for row in rows], name="v"))
+    assert repr(chart) == "Chart: v's commonest mistake is a for b (2 cases)\n2 | 2 | 1"
+    assert [tick.get_text() for tick in chart.axes[0].get_xticklabels()] == ["a", "b", "(other)"]

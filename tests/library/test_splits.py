@@ -37,6 +37,13 @@ def test_repeated_inputs_and_groups_stay_on_one_side():
     assert dev and test and not dev & test
 
 
+def test_a_group_is_one_however_it_is_spelled_and_a_blank_is_no_group():
+    for seed in range(8):
+        spelled = [Case(name, meta={"firm": name}) for name in ("Acme", "acme", " ACME ")]
+        assert [] in split_cases(spelled, by="firm", seed=seed)
+    assert all(split_cases([Case(number, meta={"firm": ""}) for number in range(40)], by="firm"))
+
+
 @pytest.mark.parametrize("options", [{"test": 30}, {"by": "plan"}])
 def test_a_bad_split_is_refused(options):
     with pytest.raises(LooplabError):

@@ -57,11 +57,11 @@ def picks_fairly(pick: Callable[[dict[str, Trainer], Cases, Cases], Any]) -> str
     def understands(_: Cases) -> Callable[[str], str]:
         return lambda text: str(int(text) % 2) if int(text) % 10 else "wrong"
 
-    trainers: dict[str, Trainer] = {"remembers": remembers, "understands": understands}
-    for order in (trainers, dict(reversed(trainers.items()))):
-        picked = pick(order, train, validation)
+    for trainers in ({"a": remembers, "b": understands}, {"a": understands, "b": remembers}):
+        picked = pick(dict(trainers), train, validation)
         require(isinstance(picked, str), "Return the winner's name, which is its key in the dict.")
         require(
-            picked == "understands", "You picked one that only remembers. Which cases did you score it on?"
+            trainers.get(picked) is understands,
+            "You picked one that only remembers. Which cases did you score it on?",
         )
     return "Learn on train, choose on validation, and keep test for the report."

@@ -1,6 +1,6 @@
 """Checks for lesson 03. Each tries the answer out, so any right answer passes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from looplab import Case, Run, evaluate, stats
@@ -9,7 +9,7 @@ from looplab.course import exercise, require
 
 @exercise
 def enough_for_ninety(cases_needed: int) -> str:
-    require(isinstance(cases_needed, int) and cases_needed > 0, "Give a whole number of cases.")
+    require(cases_needed == int(cases_needed) > 0, "Give a whole number of cases.")
     low = stats.wilson_interval(cases_needed, cases_needed)[0]
     require(low >= 0.9, f"{cases_needed} of {cases_needed} only shows a rate above {low:.1%}. You need more.")
     fewer = cases_needed - 1
@@ -36,7 +36,7 @@ def pairs_verdicts(p_from_verdicts: Callable[[Sequence[bool], Sequence[bool]], f
 @exercise
 def finds_harm(harmed: Callable[[Run, Run, str], Any]) -> str:
     # Cases in each plan: fixed, broken, unchanged.
-    plans = {"taster": (40, 0, 10), "regular": (1, 2, 20), "plus": (0, 9, 5), "office": (1, 11, 0)}
+    plans = {"taster": (40, 0, 10), "regular": (1, 2, 1), "plus": (0, 9, 5), "office": (1, 11, 0)}
     cases = [
         Case([plan, kind, number], True, meta={"plan": plan})
         for plan, counts in plans.items()
@@ -46,7 +46,8 @@ def finds_harm(harmed: Callable[[Run, Run, str], Any]) -> str:
     before = evaluate(lambda case: case[1] != "fixed", cases, save=False)
     after = evaluate(lambda case: case[1] != "broken", cases, save=False)
     found = harmed(before, after, "plan")
-    require(isinstance(found, list | set | tuple), "Return a list of the slices' names.")
+    require(isinstance(found, Iterable), "Return a list of the slices' names.")
+    found = list(found)
     require("taster" not in found, "One slice that you named got better. Check the direction.")
     require("regular" not in found, "One slice that you named lost a single case, which could be chance.")
     require(

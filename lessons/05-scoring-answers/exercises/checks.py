@@ -47,7 +47,8 @@ def scores_prices(price_scorer: Any) -> str:
     for answer, reference, passes in [
         ("That comes to €1,249.00.", "1249 euros", True),
         ("About 18 euros", "17.99", True),
-        ("It costs 17.50", "17.99", False),
+        ("It costs 17.95", "17.99", True),
+        ("It costs 17.92", "17.99", False),
         ("Free above 150 euros", "50 euros", False),
         ("1,240 euros", "1249 euros", False),
     ]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from looplab.records import Case, LooplabError, as_text, canonical, content_id, tidy
+from looplab.records import Case, LooplabError, as_text, content_id, tidy
 
 
 def split_cases(
@@ -37,7 +37,8 @@ def _group(case: Case, by: str | Callable[[Case], Any] | None) -> str:
         return stem if stem != case.id and stem == content_id(case.input) else case.id
     if isinstance(by, str) and by not in case.meta:
         raise LooplabError(f"The case {case.id!r} has no column {by!r} to split by.")
-    return canonical(case.meta[by] if isinstance(by, str) else by(case))
+    # A case with nothing in the column belongs to no group.
+    return tidy(as_text(case.meta[by] if isinstance(by, str) else by(case))) or _group(case, None)
 
 
 class Leak(NamedTuple):
@@ -53,6 +54,7 @@ def find_leaks(seen: Sequence[Case], held_out: Iterable[Case], *, threshold: flo
 
     Similarity is the share of three-letter pieces that two inputs have in common (Jaccard), ignoring
     letter case and punctuation. It finds retyped copies in any script, but not paraphrases.
+    Inputs made from one template are all alike, so read the pairs before you drop any.
     """
     if not 0 < threshold <= 1:
         raise LooplabError(f"threshold must be above 0 and at most 1, not {threshold!r}.")
@@ -76,6 +78,6 @@ def find_leaks(seen: Sequence[Case], held_out: Iterable[Case], *, threshold: flo
 
 def _pieces(case: Case) -> set[str]:
     text = tidy(as_text(case.input))
-    words = re.sub(r"[^\w\s]", "", text).split()
+    words = re.sub(r"(?<!\d)[^\w\s]|[^\w\s](?!\d)", "", text).split()  # 12+13 is not 12*13
     padded = f" {' '.join(words) or text} "
     return {padded[start : start + 3] for start in range(max(1, len(padded) - 2))}

@@ -3,7 +3,8 @@
 import argparse
 from collections.abc import Callable
 
-from looplab.cli import commands
+from looplab.cli import commands, services
+from looplab.models.providers import PROVIDERS
 
 CASES_HELP = "a CSV, TSV, JSON Lines, JSON or .xlsx file"
 
@@ -47,7 +48,14 @@ def build_parser() -> argparse.ArgumentParser:
 
     runs = add("runs", commands.show_runs, "List the stored runs, newest first.")
 
-    add("data", commands.fetch_data, "Download the public data sets that the lessons use.")
+    serve = add("serve", services.serve, "Serve the course's local model on this machine.")
+    serve.add_argument("--gguf", metavar="FILE", help="a model file to use in place of the download")
+    serve.add_argument("--port", metavar="N", type=int, help="the port on 127.0.0.1 (default: 8642)")
+
+    models = add("models", services.list_models, "List the models that a provider offers.")
+    models.add_argument("provider", choices=PROVIDERS)
+
+    add("data", services.fetch_data, "Download the public data sets that the lessons use.")
 
     for subparser in (cases, run, score, compare, runs):
         subparser.add_argument("--json", action="store_true", help="print only JSON")
@@ -74,6 +82,8 @@ def _add_run_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--concurrency", metavar="N", type=int, default=1, help="cases at once (default: 1)")
     group.add_argument("--repeats", metavar="N", type=int, default=1, help="tries a case (default: 1)")
     group.add_argument("--timeout", metavar="SECONDS", type=float, help="the system's time for one case")
+    group.add_argument("--max-cost", metavar="USD", type=float, help="stop new model calls at this spending")
+    group.add_argument("--replay", action="store_true", help="use stored replies where there are any")
     group.add_argument("--resume", action="store_true", help="finish the latest run of this name")
     group.add_argument(
         "--min-pass-rate", metavar="RATE", type=_rate, help="exit with 1 below it, such as 0.9"

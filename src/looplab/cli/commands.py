@@ -1,4 +1,4 @@
-"""What each command calls and prints."""
+"""The commands on cases and runs."""
 
 import json
 import sys
@@ -11,15 +11,13 @@ from typing import Any
 
 from looplab import store
 from looplab.cases import CaseFile, load_cases
-from looplab.cases.public.download import data_folder, fetch
-from looplab.cases.public.sources import SOURCES
 from looplab.cli import json_output
 from looplab.cli.user_code import load_function, load_scorer, prints_to_stderr
 from looplab.display.report import Report
 from looplab.display.words import counted, decimals_for, percent, visible
 from looplab.records import LooplabError, to_plain
 from looplab.runs import compare, evaluate
-from looplab.runs.evaluation import Interrupted
+from looplab.runs.evaluation import Interrupted, Stopped
 from looplab.runs.gate import objections
 from looplab.runs.slices import slice_ids
 
@@ -60,7 +58,7 @@ def _run_system(options: Namespace, write: Callable[[str], None]) -> int:
         raise LooplabError(f"{options.csv} already exists. Give --csv a new name, or delete the file.")
     if options.by:
         slice_ids(cases, options.by)  # A wrong column is refused before the run, not after it.
-    interrupted = False
+    status = 0
     try:
         run = evaluate(
             load_function(options.system) if options.system else None,
@@ -70,22 +68,29 @@ def _run_system(options: Namespace, write: Callable[[str], None]) -> int:
             concurrency=options.concurrency,
             repeats=options.repeats,
             timeout=options.timeout,
+            max_cost_usd=options.max_cost,
             resume=options.resume,
+            replay=options.replay,
             output=options.output,
         )
     except Interrupted as interruption:
-        run, interrupted = interruption.run, True
+        run, status = interruption.run, 130
+    except Stopped as stop:
+        if not stop.run.results and not options.json:
+            raise
+        _tell(f"looplab: {stop}")
+        run, status = stop.run, 2
     reasons = objections(run, min_pass_rate=options.min_pass_rate)
     gate = None if options.min_pass_rate is None else {"passed": not reasons, "reasons": reasons}
     write(_shown(run, json_output.run, options, gate=gate))
     sys.stdout.flush()
     if not run.complete:
-        _tell("The results so far are kept. Add --resume to the same command to finish.")
+        _tell("The results so far are kept. To finish, add --resume, and raise any --max-cost.")
     if options.min_pass_rate is not None:
         _tell(f"Gate failed: {'; '.join(reasons)}." if reasons else "Gate passed.")
     if options.csv:
         run.to_csv(options.csv)
-    return 130 if interrupted else 1 if reasons else 0
+    return status or (1 if reasons else 0)
 
 
 def compare_runs(options: Namespace) -> int:
@@ -113,22 +118,6 @@ def show_runs(options: Namespace) -> int:
     header = ["run", "name", "data set", "cases", "pass rate", "started (UTC)"]
     print(Report(f"{counted(len(entries), 'run')} in {store.store_path().parent}", (), header, rows))
     return 0
-
-
-def fetch_data(_: Namespace) -> int:
-    failed = False
-    for dataset, source in SOURCES.items():
-        problems = []
-        for file in source.checksums:
-            try:
-                fetch(dataset, file)
-            except LooplabError as problem:
-                problems.append(str(problem))
-        _tell(*problems)
-        print(f"{'MISSING' if problems else 'ready  '}  {source.credit}", flush=True)
-        failed |= bool(problems)
-    print(f"The folder is {data_folder()}")
-    return 2 if failed else 0
 
 
 def _shown(whole: Any, as_json: Callable[[Any], dict[str, Any]], options: Namespace, **extra: Any) -> str:

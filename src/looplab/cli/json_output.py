@@ -13,6 +13,7 @@ def case(case: Case) -> dict[str, Any]:
 def run(run: Run) -> dict[str, Any]:
     keys = "name number dataset total passed errors complete stopped repeats pass_rate interval cost_usd"
     return {key: getattr(run, key) for key in keys.split()} | {
+        "usage": {role or "all": run.usage(role) for role in (None, "system", "scorer")},
         "scorers": run.summary(),
         "failures": [
             {key: getattr(failure, key) for key in ("id", "input", "expected", "output", "error", "reason")}

@@ -112,3 +112,35 @@ def _cell_look(share: float | None, *, turned: bool) -> tuple[str, str, str]:
     if share == 0:
         return (RED, "✗ broke", "white") if turned else ("#F8D99B", "✗", INK)
     return "#FCEFD4", f"{share:.0%}", INK
+
+
+def confusion_grid(
+    counts: Sequence[Sequence[int]], rows: Sequence[str], columns: Sequence[str], title: str
+) -> Chart:
+    """Right answers, on the diagonal, in blue; mistakes in orange, darker where there are more."""
+    figure, axes = new_chart(title, "The system said", "The case expects", size=(7.2, 2.0 + 0.38 * len(rows)))
+    most = max(map(max, counts))
+    for y, row in enumerate(counts):
+        for x, count in enumerate(row):
+            colour, strength = (
+                (SKY if x == y else ORANGE, 0.2 + 0.8 * count / most) if count else (GREY, 0.08)
+            )
+            axes.add_patch(
+                Rectangle((x - 0.48, y - 0.46), 0.96, 0.92, color=colour, alpha=strength, linewidth=0)
+            )
+            if count:
+                axes.text(
+                    x, y, f"{count:,}", ha="center", va="center", fontweight="bold" if x == y else "normal"
+                )
+    axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
+    slant = 45 if sum(map(len, columns)) > 60 else 0
+    axes.set_xticks(
+        range(len(columns)),
+        [label(name, 20) for name in columns],
+        rotation=slant,
+        ha="right" if slant else "center",
+    )
+    axes.set_yticks(range(len(rows)), [label(name, 20) for name in rows])
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    return figure

@@ -6,11 +6,13 @@ from html import escape
 from typing import Any
 
 from looplab.display.words import one_line, visible
-from looplab.records import is_chat
+from looplab.records import as_text, is_chat
 
 MOST_ROWS = 10
 HTML_CELL_WIDTH = 240
 TEXT_WIDTH = 110
+CARD_CHARACTERS = 20_000
+_CELL_STYLE = "text-align:left;vertical-align:top;padding:3px 10px;overflow-wrap:break-word"
 
 
 @dataclass(frozen=True)
@@ -49,15 +51,34 @@ class Report:
                 '<table style="margin-left:0;table-layout:auto">'
                 f"<thead>{_html_row('th', self.header)}</thead><tbody>{body}</tbody></table>"
             )
-        # The first two keep a notebook from setting text between dollar signs as mathematics.
-        # The last gives a table inside a widget the look that it has outside.
-        return f'<div class="tex2jax_ignore mathjax_ignore jp-RenderedHTMLCommon">{"".join(parts)}</div>'
+        return _framed("".join(parts))
 
     def __repr__(self) -> str:
         return self.text()
 
     def _repr_html_(self) -> str:
         return self.html()
+
+
+def card_html(parts: Sequence[tuple[str, Any]]) -> str:
+    """One item in full, with its line breaks, for reading and not for scanning."""
+    rows = []
+    for name, value in parts:
+        text = as_text(value)
+        lines = text[:CARD_CHARACTERS].splitlines() + (["[cut here]"] if len(text) > CARD_CHARACTERS else [])
+        shown = "<br>".join(map(_html, lines))
+        rows.append(
+            f'<tr><th style="{_CELL_STYLE};width:6em">{_html(name)}</th>'
+            f'<td style="{_CELL_STYLE};white-space:pre-wrap;font-size:14px">{shown}</td></tr>'
+        )
+    table = f'<table style="margin:0;width:min(680px,95%)"><tbody>{"".join(rows)}</tbody></table>'
+    return _framed(f'<div style="max-height:420px;overflow:auto;margin-bottom:8px">{table}</div>')
+
+
+def _framed(html: str) -> str:
+    # The first two classes keep a notebook from setting text between dollar signs as mathematics.
+    # The last gives a table inside a widget the look that it has outside.
+    return f'<div class="tex2jax_ignore mathjax_ignore jp-RenderedHTMLCommon">{html}</div>'
 
 
 def _cell(value: Any, width: int) -> str:
@@ -73,6 +94,8 @@ def _html(text: str) -> str:
 
 
 def _html_row(tag: str, values: Sequence[Any]) -> str:
-    style = "text-align:left;vertical-align:top;padding:3px 10px;overflow-wrap:break-word;max-width:34em"
-    cells = (f'<{tag} style="{style}">{_html(_cell(value, HTML_CELL_WIDTH))}</{tag}>' for value in values)
+    cells = []
+    for text in (_cell(value, HTML_CELL_WIDTH) for value in values):
+        fit = "white-space:nowrap" if len(text) < 16 else "max-width:34em"
+        cells.append(f'<{tag} style="{_CELL_STYLE};{fit}">{_html(text)}</{tag}>')
     return f"<tr>{''.join(cells)}</tr>"

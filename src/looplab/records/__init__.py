@@ -1,19 +1,25 @@
 """The plain data that every other room passes around."""
 
 from looplab.records.case import Case, Meta, column_key, content_id, with_unique_ids
-from looplab.records.errors import LooplabError, describe_error
-from looplab.records.result import DEFAULT_THRESHOLD, Attempt, Result, Score, Span
+from looplab.records.errors import BudgetSpent, LooplabError, ModelError, RunStopped, describe_error
+from looplab.records.result import DEFAULT_THRESHOLD, Attempt, Result, Score
+from looplab.records.span import Span
+from looplab.records.usage import Usage
 from looplab.records.values import as_text, canonical, is_chat, plain_form, snapshot, tidy, to_data, to_plain
 
 __all__ = [
     "DEFAULT_THRESHOLD",
     "Attempt",
+    "BudgetSpent",
     "Case",
     "LooplabError",
     "Meta",
+    "ModelError",
     "Result",
+    "RunStopped",
     "Score",
     "Span",
+    "Usage",
     "as_text",
     "canonical",
     "column_key",

@@ -8,3 +8,18 @@ class LooplabError(ValueError):
 def describe_error(error: BaseException) -> str:
     message = str(error)
     return f"{type(error).__name__}: {message}" if message else type(error).__name__
+
+
+class ModelError(LooplabError):
+    """One call to a model failed. In a run, that fails the one case."""
+
+
+class RunStopped(LooplabError):
+    """A fault that every later call would meet too, such as a wrong key. It stops the run."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]  # IPython shows this in place of the library's insides.
+
+
+class BudgetSpent(RunStopped):
+    """The run's spending cap was reached."""

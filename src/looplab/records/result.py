@@ -5,19 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from looplab.records.case import Case, Meta
+from looplab.records.span import Span
+from looplab.records.usage import Usage
 
 DEFAULT_THRESHOLD = 0.7
-
-
-@dataclass(frozen=True, slots=True)
-class Span:
-    """One timed step inside an attempt. A cost of None means that the price is unknown."""
-
-    kind: str
-    name: str
-    seconds: float
-    cost_usd: float | None = 0.0
-    details: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +59,10 @@ class Result:
             if not score
         ]
         return "; ".join([self.error, *verdicts] if self.error else verdicts)
+
+    def usage(self, role: str | None = None) -> Usage:
+        """The calls to models that this try made: all, or those of the "system" or a "scorer"."""
+        return Usage.of(self.trace, role)
 
     @property
     def id(self) -> str:

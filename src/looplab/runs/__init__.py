@@ -3,7 +3,17 @@
 from looplab.runs.agreement import agreement
 from looplab.runs.comparison import Comparison, compare
 from looplab.runs.evaluation import evaluate
-from looplab.runs.plots import plot_cases, plot_progress
+from looplab.runs.plots import plot_cases, plot_confusion, plot_progress
 from looplab.runs.run import Run, load_run
 
-__all__ = ["Comparison", "Run", "agreement", "compare", "evaluate", "load_run", "plot_cases", "plot_progress"]
+__all__ = [
+    "Comparison",
+    "Run",
+    "agreement",
+    "compare",
+    "evaluate",
+    "load_run",
+    "plot_cases",
+    "plot_confusion",
+    "plot_progress",
+]

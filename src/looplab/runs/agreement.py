@@ -116,7 +116,7 @@ def as_verdict(value: Any) -> bool:
     if isinstance(value, Score):
         return bool(value)
     if (word := tidy(as_text(value))) not in _WORDS:
-        raise LooplabError(f"Can't read {value!r:.40} as a verdict. Use yes or no, pass or fail, or a bool.")
+        raise LooplabError(f"Can't read {value!r:.40} as a verdict. Use yes or no, a bool or a Score.")
     return _WORDS[word]
 
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from looplab.calling import Abandoned, call
-from looplab.records import Attempt, Case, LooplabError, Result, Score, describe_error, snapshot
+from looplab.records import Attempt, Case, LooplabError, Result, RunStopped, Score, describe_error, snapshot
 from looplab.scorers.base import ScorerFunction, to_score
+from looplab.trace import AttemptState, RunState, current_attempt
 
 _STOPS = (KeyboardInterrupt, Abandoned)
 
@@ -23,23 +24,35 @@ class Trial:
     output: str | None
     scorers: Mapping[str, ScorerFunction]
     timeout: float | None
+    run: RunState
     stop: threading.Event = field(default_factory=threading.Event)
 
-    def attempt(self, case: Case, repeat: int) -> Result:
-        return contextvars.copy_context().run(self._attempt, case, repeat)
+    def attempt(self, case: Case, repeat: int) -> Result | None:
+        """None if the run was stopped before this try could finish."""
+        state = AttemptState(self.run, case.id, repeat)
+        try:
+            result = contextvars.copy_context().run(self._attempt, case, state)
+        finally:
+            state.over = True
+        return None if state.cut_short else result
 
-    def _attempt(self, case: Case, repeat: int) -> Result:
+    def _attempt(self, case: Case, state: AttemptState) -> Result:
+        current_attempt.set(state)
         started = time.perf_counter()
         try:
             output = snapshot(self._answer(case))
         except _STOPS:
             raise
         except BaseException as error:
-            return Result(case, None, {}, _located(error), time.perf_counter() - started, repeat)
+            seconds = time.perf_counter() - started
+            return Result(case, None, {}, _failure(error, state), seconds, state.repeat, tuple(state.spans))
         seconds = time.perf_counter() - started
 
+        state.role = "scorer"
         meta = snapshot(case.meta) if case.meta else type(case.meta)()
-        attempt = Attempt(snapshot(case.input), snapshot(case.expected), snapshot(output), meta)
+        attempt = Attempt(
+            snapshot(case.input), snapshot(case.expected), snapshot(output), meta, tuple(state.spans)
+        )
         scores: dict[str, Score] = {}
         errors = []
         for name, scorer in self.scorers.items():
@@ -48,14 +61,23 @@ class Trial:
             except _STOPS:
                 raise
             except BaseException as error:
-                errors.append(f"{name}: {error if isinstance(error, LooplabError) else _located(error)}")
-        return Result(case, output, scores, "; ".join(errors) or None, seconds, repeat)
+                errors.append(f"{name}: {_failure(error, state)}")
+        return Result(
+            case, output, scores, "; ".join(errors) or None, seconds, state.repeat, tuple(state.spans)
+        )
 
     def _answer(self, case: Case) -> Any:
         if self.system is None:
             return case.meta[self.output or ""]
         # A copy, so that a system that appends to a chat changes no later try or run.
         return call(self.system, snapshot(case.input), self.timeout, self.stop)
+
+
+def _failure(error: BaseException, state: AttemptState) -> str:
+    if isinstance(error, RunStopped):  # Also from a thread of the system's own, which has no attempt.
+        state.cut_short = True
+        state.run.stop(error)
+    return str(error) if isinstance(error, LooplabError) else _located(error)
 
 
 def _located(error: BaseException) -> str:

@@ -1,9 +1,7 @@
 """evaluate(): plans a run, works through it, and keeps every result."""
 
-import linecache
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +9,17 @@ from looplab import store
 from looplab.calling import refuse_to_block_the_loop
 from looplab.cases import CaseFile
 from looplab.display.words import visible
-from looplab.records import Case, LooplabError, Result, canonical, content_id, describe_error
+from looplab.records import BudgetSpent, Case, LooplabError, RunStopped, describe_error
 from looplab.runs import options
 from looplab.runs.attempts import Trial
 from looplab.runs.progress import Progress
+from looplab.runs.resuming import resumed, system_digest
 from looplab.runs.run import Run
 from looplab.runs.workers import work_through
 from looplab.scorers.base import ScorerFunction, name_of
+from looplab.trace import RunState
 
-Done = dict[tuple[int, int], Result]
+INTERRUPTED = "it was interrupted"
 
 
 class Interrupted(KeyboardInterrupt):
@@ -34,6 +34,19 @@ class Interrupted(KeyboardInterrupt):
         return [str(self)]  # IPython shows this in place of the library's insides.
 
 
+class Stopped(RunStopped):
+    """The cause of a stop, with the run as far as it got."""
+
+    def __init__(self, cause: RunStopped, run: Run) -> None:
+        kept = (
+            f" The {len(run.results)} results so far are kept, to resume."
+            if run.number and run.results
+            else ""
+        )
+        super().__init__(f"{cause}{kept}")
+        self.run = run
+
+
 def evaluate(
     system: Callable[[Any], Any] | None,
     cases: Iterable[Case],
@@ -44,21 +57,24 @@ def evaluate(
     dataset: str | None = None,
     repeats: int = 1,
     timeout: float | None = None,
+    max_cost_usd: float | None = None,
     resume: bool = False,
+    replay: bool = False,
     output: str | None = None,
     save: bool = True,
 ) -> Run:
     """Calls `system(case.input)` on every case, scores each output, and stores the run.
 
     The system and the scorers may be plain or async functions. `timeout` is the seconds that the
-    system has for one case. `resume` finishes the latest run of this name. With no system,
+    system has for one case. `max_cost_usd` caps what calls through Model may spend. `resume` finishes
+    the latest run of this name, and `replay` uses stored replies in place of live ones. With no system,
     `output` names the column that holds the answers. `save=False` leaves the store alone.
     """
     refuse_to_block_the_loop()
     planned = options.checked_cases(cases)
     options.check_system(system, output, planned)
-    options.check_numbers(concurrency, repeats, timeout)
-    trial = Trial(system, output, options.named_scorers(scorers, planned), timeout)
+    options.check_numbers(concurrency, repeats, timeout, max_cost_usd)
+    trial = Trial(system, output, options.named_scorers(scorers, planned), timeout, RunState(max_cost_usd))
     if resume and not save:
         raise LooplabError("resume=True reads the store, so it can't go with save=False.")
     if dataset is None:
@@ -66,66 +82,30 @@ def evaluate(
     name = visible(str(name or output or name_of(system)))
     if name.startswith("@"):
         raise LooplabError("A run's name can't start with @, which marks a run's number.")
-    plan = store.Plan(name, dataset, planned, tuple(trial.scorers), repeats, _digest(system))
+    plan = store.Plan(name, dataset, planned, tuple(trial.scorers), repeats, system_digest(system))
 
     path = store.store_path()
     number = store.find_run(path, name) if resume else None
-    if number is not None and (resumed := _resumed(store.read_run(path, number), plan)):
-        return _finish(resumed[0], trial, concurrency, resumed[1], path, number)
-    return _finish(plan, trial, concurrency, {}, path, store.create_run(path, plan) if save else None)
+    earlier = None if number is None else resumed(store.read_run(path, number), plan)
+    if earlier is None:
+        number = store.create_run(path, plan) if save else None
+    if earlier or replay:
+        own, others = earlier is not None, replay
+        trial.run.recall = lambda case, key: store.find_reply(path, key, case, number, own=own, others=others)
+    return _finish(earlier or store.StoredRun(plan, {}, None, 0.0), trial, concurrency, path, number)
 
 
-def _digest(system: Any) -> str:
-    """Changes with the system's name, and with the file or notebook cell that defines it."""
-    function = getattr(system, "func", system)
-    code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
-    if code:
-        linecache.checkcache(code.co_filename)
-    return content_id([name_of(system), linecache.getlines(code.co_filename) if code else None])
-
-
-def _resumed(stored: store.StoredRun, plan: store.Plan) -> tuple[store.Plan, Done] | None:
-    """The plan and results to go on from, or None if the stored run has nothing to offer."""
-
-    def content(cases: Sequence[Case]) -> dict[str, list[str]]:
-        return {
-            case.id: [canonical(part) for part in (case.input, case.expected, case.meta)] for case in cases
-        }
-
-    for part, before, now in (
-        ("cases", content(stored.plan.cases), content(plan.cases)),
-        ("scorers", stored.plan.scorers, plan.scorers),
-        ("repeats", stored.plan.repeats, plan.repeats),
-    ):
-        if before != now:
-            raise LooplabError(f"Can't resume {plan.name!r}: its {part} have changed. Run it afresh.")
-    complete = len(stored.results) == len(stored.plan.cases) * stored.plan.repeats
-    if complete and stored.plan.system != plan.system:
-        return None
-    if complete:
-        print(f"{plan.name} was already complete, so nothing was run again.", file=sys.stderr)
-    elif stored.results and stored.plan.system != plan.system:
-        print(
-            f"Warning: the system has changed since {plan.name} stopped, and the first "
-            f"{len(stored.results)} results are the older one's.",
-            file=sys.stderr,
-        )
-    # The stored order, but the caller's own objects, which may be more than JSON.
-    live = {case.id: case for case in plan.cases}
-    cases = tuple(live[case.id] for case in stored.plan.cases)
-    return replace(stored.plan, cases=cases), stored.results
-
-
-def _finish(
-    plan: store.Plan, trial: Trial, concurrency: int, done: Done, path: Path, number: int | None
-) -> Run:
+def _finish(begun: store.StoredRun, trial: Trial, concurrency: int, path: Path, number: int | None) -> Run:
+    plan, done, state = begun.plan, begun.results, trial.run
     jobs = [
         (position, case, repeat)
         for repeat in range(plan.repeats)
         for position, case in enumerate(plan.cases)
         if (position, repeat) not in done
     ]
-    writer = None if number is None else store.ResultWriter(path, number)
+    state.spent_usd = begun.spent_usd
+    if writer := None if number is None else store.ResultWriter(path, number):
+        state.keep = writer.add_reply
     progress = Progress(plan.name, len(done) + len(jobs), len(done))
     stopped = None
     try:
@@ -134,9 +114,9 @@ def _finish(
             if writer:
                 writer.add(position, result)
             progress.advance()
+        stopped = visible(str(state.stopped_by)).rstrip(".") if state.stopped_by else None
     except KeyboardInterrupt:
-        stopped = "it was interrupted"
-        raise Interrupted(Run.of(plan, done, stopped, number)) from None
+        stopped = INTERRUPTED
     except BaseException as error:
         stopped = visible(describe_error(error))
         raise
@@ -145,4 +125,11 @@ def _finish(
         progress.close()
         if writer:
             writer.close(stopped)
-    return Run.of(plan, done, stopped, number)
+    run = Run.of(store.StoredRun(plan, done, stopped, state.spent_usd), number)
+    if stopped == INTERRUPTED:
+        raise Interrupted(run)
+    if state.stopped_by and not isinstance(state.stopped_by, BudgetSpent):
+        raise Stopped(state.stopped_by, run)
+    if state.max_cost_usd is not None and run.complete and not run.usage().calls:
+        print("Warning: no call went through Model, so the spending cap covered nothing.", file=sys.stderr)
+    return run

@@ -57,7 +57,9 @@ def named_scorers(scorers: Any, cases: Sequence[Case]) -> dict[str, ScorerFuncti
     return named
 
 
-def check_numbers(concurrency: int, repeats: int, timeout: float | None) -> None:
+def check_numbers(concurrency: int, repeats: int, timeout: float | None, max_cost_usd: float | None) -> None:
+    if max_cost_usd is not None and not (isinstance(max_cost_usd, int | float) and max_cost_usd >= 0):
+        raise LooplabError("The spending cap must be a number of dollars, 0 or more.")
     if not isinstance(concurrency, int) or not 1 <= concurrency <= MOST_CONCURRENCY:
         raise LooplabError(f"concurrency must be a whole number from 1 to {MOST_CONCURRENCY}.")
     if not isinstance(repeats, int) or repeats < 1:

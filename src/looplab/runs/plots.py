@@ -1,17 +1,19 @@
 """Turns runs into the plain data that the charts draw."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from looplab.display.words import counted, decimals_for, one_line, percent
-from looplab.records import LooplabError
+from looplab.records import LooplabError, as_text, tidy
 from looplab.runs.run import Run
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_GRID_ROWS = 40
+MOST_LABELS = 12
 
 
 def plot_progress(runs: Sequence[Run] | Mapping[str, Sequence[Run]], *, title: str | None = None) -> "Figure":
@@ -51,6 +53,31 @@ def plot_cases(runs: Sequence[Run], *, title: str | None = None) -> "Figure":
     if len(runs) == 1:
         finding = f"{runs[0].name} passes {runs[0].passed:,} of {counted(runs[0].total, 'case')}"
     return verdict_grid(rows[:MOST_GRID_ROWS], [run.name for run in runs], title or finding, xlabel)
+
+
+def plot_confusion(run: Run, *, title: str | None = None) -> "Figure":
+    """Counts each expected label against what the system said. Past 12 labels, those that fail most."""
+    from looplab.display.charts import confusion_grid
+
+    run = _checked(run)[0]
+    pairs = [(tidy(as_text(result.expected)), tidy(as_text(result.output))) for result in run.results]
+    if not pairs:
+        raise LooplabError("This run has no results to draw.")
+    wrong = Counter(pair for pair in pairs if pair[0] != pair[1])
+    failures = Counter(expected for expected, _ in wrong.elements())
+    labels = sorted(
+        sorted({expected for expected, _ in pairs}, key=lambda name: (-failures[name], name))[:MOST_LABELS]
+    )
+    counts = Counter((expected, said if said in labels else None) for expected, said in pairs)
+    columns: list[str | None] = [*labels, *([None] if any(counts[name, None] for name in labels) else [])]
+    finding = f"{run.name} makes no mistakes"
+    for (expected, said), count in wrong.most_common(1):
+        mistake = f"{one_line(said or 'nothing', 30)} for {one_line(expected, 30)}"
+        finding = f"{run.name}'s commonest mistake is {mistake} ({counted(count, 'case')})"
+    grid = [[counts[expected, said] for said in columns] for expected in labels]
+    return confusion_grid(
+        grid, labels, ["(other)" if name is None else name for name in columns], title or finding
+    )
 
 
 def _checked(runs: Sequence[Run] | Run) -> list[Run]:

@@ -2,16 +2,16 @@
 
 import math
 import os
-from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from looplab import store
 from looplab.display.report import MOST_ROWS, Report
 from looplab.display.spreadsheet import write_csv
-from looplab.display.words import counted, decimals_for, percent
-from looplab.records import Case, LooplabError, Result
+from looplab.display.words import counted, decimals_for, dollars, percent
+from looplab.records import Case, LooplabError, Result, Usage
 from looplab.runs.slices import By, Slices, heading, slice_ids
 from looplab.stats import wilson_interval
 
@@ -38,17 +38,23 @@ class Run:
     repeats: int = 1
     stopped: str | None = None
     number: int | None = None
+    cost_usd: float | None = 0.0  # Also of calls whose try gave no result. None if a price is unknown.
 
     @classmethod
-    def of(
-        cls,
-        plan: store.Plan,
-        results: Mapping[tuple[int, int], Result],
-        stopped: str | None,
-        number: int | None,
-    ) -> "Run":
-        in_order = Results(results[key] for key in sorted(results))
-        return cls(plan.name, plan.dataset, plan.cases, in_order, plan.scorers, plan.repeats, stopped, number)
+    def of(cls, stored: store.StoredRun, number: int | None) -> "Run":
+        plan = stored.plan
+        results = Results(stored.results[key] for key in sorted(stored.results))
+        return cls(
+            plan.name,
+            plan.dataset,
+            plan.cases,
+            results,
+            plan.scorers,
+            plan.repeats,
+            stored.stopped,
+            number,
+            stored.spent_usd,
+        )
 
     @cached_property
     def tries(self) -> dict[str, list[Result]]:
@@ -87,11 +93,9 @@ class Run:
     def interval(self) -> tuple[float, float]:
         return wilson_interval(sum(self.passes.values()) / self.repeats, self.total)
 
-    @property
-    def cost_usd(self) -> float | None:
-        """Money spent by the calls that looplab saw, or None if one has no known price."""
-        costs = [span.cost_usd for result in self.results for span in result.trace]
-        return None if None in costs else math.fsum(cost or 0 for cost in costs)
+    def usage(self, role: str | None = None) -> Usage:
+        """The calls to models behind the results: all, or those of the "system" or a "scorer"."""
+        return Usage.of((span for result in self.results for span in result.trace), role)
 
     @property
     def failures(self) -> Results:
@@ -129,7 +133,8 @@ class Run:
         """The part of this run that is about these cases."""
         cases = tuple(case for case in self.cases if case.id in ids)
         results = Results(result for case in cases for result in self.tries[case.id])
-        return replace(self, cases=cases, results=results, number=None)
+        part = replace(self, cases=cases, results=results, number=None)
+        return replace(part, cost_usd=part.usage().cost_usd)
 
     def to_frame(self) -> "pandas.DataFrame":
         """One row a try, with a column for each scorer and each of the cases' other columns."""
@@ -143,12 +148,16 @@ class Run:
 
     def _records(self) -> list[dict[str, Any]]:
         records = []
+        used_models = any(result.trace for result in self.results)
         for case in self.cases:
             tries = {result.repeat: result for result in self.tries[case.id]}
             for repeat in range(self.repeats):
                 result = tries.get(repeat) or Result(case, None, {}, "not run", 0.0, repeat)
                 record = {"id": case.id, **({"repeat": repeat} if self.repeats > 1 else {})}
                 record |= {part: getattr(result, part) for part in _RECORD_PARTS}
+                if used_models:
+                    used = asdict(result.usage())
+                    record |= {"model_seconds": used.pop("seconds"), **used}
                 scores = {name: getattr(result.scores.get(name), "value", None) for name in self.scorers}
                 for prefix, extra in (("score", scores), ("meta", case.meta)):
                     record |= {f"{prefix}.{key}" if key in record else key: extra[key] for key in extra}
@@ -174,9 +183,30 @@ class Run:
         if failures:
             wrong = counted(len(failures) - self.errors, "wrong answer")
             notes.append(f"{wrong}, {counted(self.errors, 'error')}")
+        notes += self._usage_notes()
         # Errors come first: they are rare, and say nothing of the answers until they are fixed.
         failures.sort(key=lambda result: result.error is None)
         return Report(headline, notes, *result_table(failures, MOST_ROWS))
+
+    def _usage_notes(self) -> list[str]:
+        used, by_scorers = self.usage(), self.usage("scorer")
+        if not used.calls:
+            return []
+        tokens = "tokens unknown"
+        if used.input_tokens is not None and used.output_tokens is not None:
+            tokens = f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out"
+        timed = f"{used.seconds:,.1f} s" + (" as recorded" if used.replayed else "")
+        notes = [
+            f"{counted(used.calls, 'model call')}, {used.replayed:,} replayed; {tokens}; {timed}; "
+            f"spent: {dollars(self.cost_usd)}"
+        ]
+        if by_scorers.calls:
+            notes.append(
+                f"Scorers made {by_scorers.calls:,} of the calls, and spent: {dollars(by_scorers.cost_usd)}"
+            )
+        if used.cut_off:
+            notes.append(f"{used.cut_off:,} of the replies were cut off at the token limit.")
+        return notes
 
     def __repr__(self) -> str:
         return self.report().text()
@@ -210,5 +240,4 @@ def load_run(name: str | int) -> Run:
         names = list(dict.fromkeys(entry.name for entry in store.list_runs(path)))
         known = f"The latest are {', '.join(map(repr, names[:10]))}." if names else "It holds no runs yet."
         raise LooplabError(f"There is no run {name!r} in {path.parent}. {known}")
-    stored = store.read_run(path, number)
-    return Run.of(stored.plan, stored.results, stored.stopped, number)
+    return Run.of(store.read_run(path, number), number)

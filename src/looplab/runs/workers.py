@@ -22,7 +22,10 @@ def work_through(trial: Trial, jobs: Sequence[Job], concurrency: int) -> Iterato
         return
     # In the caller's own thread, where debuggers and SQLite connections work.
     for position, case, repeat in jobs:
-        yield position, trial.attempt(case, repeat)
+        if result := trial.attempt(case, repeat):
+            yield position, result
+        if trial.run.stopped_by:
+            return
 
 
 def _in_threads(trial: Trial, jobs: Sequence[Job], concurrency: int) -> Iterator[Done]:
@@ -31,12 +34,14 @@ def _in_threads(trial: Trial, jobs: Sequence[Job], concurrency: int) -> Iterator
 
     def work() -> None:
         try:
-            while not trial.stop.is_set():
+            # After a stop, calls in flight finish and are kept, since they are paid for.
+            while not trial.stop.is_set() and not trial.run.stopped_by:
                 try:
                     position, case, repeat = waiting.popleft()
                 except IndexError:
                     break
-                finished.put((position, trial.attempt(case, repeat)))
+                if result := trial.attempt(case, repeat):
+                    finished.put((position, result))
         except Abandoned:
             pass
         except BaseException as error:

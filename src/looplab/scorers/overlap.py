@@ -10,6 +10,8 @@ from looplab.records import DEFAULT_THRESHOLD, Attempt, tidy
 from looplab.scorers.base import Scorer
 from looplab.scorers.text import expected_text, output_text
 
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_NUMBER_MARK = re.compile(r"(?<=\d)[.,:/\u2013-](?=\d)|(?<!\w)[.\u2013-](?=\d)")
 _ARTICLES = re.compile(r"\b(a|an|the)\b")
 # Chinese and Japanese have no spaces, so each character counts as a word.
 _TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")
@@ -18,12 +20,16 @@ _TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9ff
 def normalise(text: str) -> str:
     """SQuAD's normalisation: lower case, with no punctuation, articles or extra space.
 
-    Unlike SQuAD's own script, it also drops punctuation beyond ASCII, such as curly quotes.
+    Unlike SQuAD's own script, it also drops punctuation beyond ASCII, such as curly quotes, and keeps
+    the marks that give a number its value: 1.5, -5 and 3-5 are not 15, 5 and 35.
     """
+    text = _THOUSANDS.sub("", tidy(text))
+    in_numbers = {mark.start() for mark in _NUMBER_MARK.finditer(text)}
     letters = (
         character
-        for character in tidy(text)
-        if character not in string.punctuation and not unicodedata.category(character).startswith("P")
+        for place, character in enumerate(text)
+        if place in in_numbers
+        or not (character in string.punctuation or unicodedata.category(character)[0] == "P")
     )
     return " ".join(_ARTICLES.sub(" ", "".join(letters)).split())
 

@@ -13,6 +13,13 @@ from looplab.scorers.text import expected_text, output_text, same_value
 
 _FENCE = re.compile(r"\s*```(?:json)?(.*)```\s*", re.DOTALL | re.IGNORECASE)
 _MISSING = object()
+_SCALES = {"": 1, "k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_NUMBER = re.compile(
+    r"(?:(?<!\w)|(?<=\b[A-Z]{3}))"  # E4 is a code, but EUR18 is a price
+    r"((?<![\w.,])[-\u2212\u2013])?[$€£¥₹]?"  # 3-5 is a range, not minus five
+    r"((?:(?<![\w.])\.)?\d+(?:[.,]\d+|[\xa0\u202f]\d{3})*(?:[eE][-+]?\d+)?)"
+    r"((?i:k| thousand| million| billion)\b)?"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,18 +88,14 @@ class Number(Scorer):
         point, group = (",", ".") if self.decimal == "," and isinstance(value, str) else (".", ",")
         well_formed = rf"(\d*|[1-9]\d{{0,2}}([{group} ]\d{{3}})+)([{point}]\d+)?([eE][-+]?\d{{1,3}})?"
         numbers = []
-        # No sign after a letter or digit, since "3-5" is a range; and "E4" is a code.
-        for sign, digits in re.findall(
-            r"(?<![\w.,])([-\u2212]?)[$€£]?([.,]?\d+(?:[.,]\d+|\s(?<=[\xa0\u202f])\d{3})*(?:[eE][-+]?\d+)?)",
-            text,
-        ):
+        for sign, digits, scale in _NUMBER.findall(text):
             digits = plain_form(digits)
             if not re.fullmatch(well_formed, digits):
                 raise LooplabError(
                     f"can't read {digits!r:.30} with {point!r} as the decimal mark; see decimal="
                 )
             plain = digits.replace(group, "").replace(" ", "").replace(point, ".")
-            numbers.append(Decimal(("-" if sign else "") + plain))
+            numbers.append(Decimal(("-" if sign else "") + plain) * _SCALES[scale.strip().lower()])
         return numbers
 
 

@@ -4,6 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
+from looplab.records import LooplabError
+
 Z_95 = 1.959963984540054
 SIGNIFICANCE = 0.05
 # Counting every sign pattern takes about a second at this size; past it the normal curve is as good.
@@ -13,7 +15,7 @@ _MOST_EXACT_STEPS = 4_000_000
 def wilson_interval(passed: float, total: int) -> tuple[float, float]:
     """The 95% Wilson interval for a pass rate."""
     if total < 1 or not 0 <= passed <= total:
-        raise ValueError(f"Need 0 <= passed <= total and at least one case, not {passed} of {total}.")
+        raise LooplabError(f"Need 0 <= passed <= total and at least one case, not {passed} of {total}.")
     centre = (passed + Z_95**2 / 2) / (total + Z_95**2)
     spread = Z_95 * math.sqrt(passed * (total - passed) / total + Z_95**2 / 4) / (total + Z_95**2)
     return (0.0 if passed == 0 else centre - spread, 1.0 if passed == total else centre + spread)
@@ -22,7 +24,7 @@ def wilson_interval(passed: float, total: int) -> tuple[float, float]:
 def mcnemar_p(improved: int, regressed: int) -> float:
     """The exact two-sided McNemar test: how often fair coins split the changed cases this unevenly."""
     if improved < 0 or regressed < 0:
-        raise ValueError("Counts of cases cannot be negative.")
+        raise LooplabError("Counts of cases cannot be negative.")
     changed = improved + regressed
     ways = tail = 1
     for heads in range(min(improved, regressed)):
@@ -59,7 +61,7 @@ def paired_interval(gains: Sequence[float]) -> tuple[float, float]:
     Written that way, it also serves the fractional gains that repeats give.
     """
     if len(gains) == 0:
-        raise ValueError("Need at least one pair of results.")
+        raise LooplabError("Need at least one pair of results.")
     count = len(gains) + 2
     mean = math.fsum(gains) / count
     variance = (math.fsum(gain * gain for gain in gains) + 2) / count - mean**2

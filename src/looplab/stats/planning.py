@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from functools import cache
 
+from looplab.records import LooplabError
 from looplab.stats.inference import SIGNIFICANCE, wilson_interval
 
 MOST_PLANNED_CASES = 100_000
@@ -12,7 +13,7 @@ MOST_PLANNED_CASES = 100_000
 def cases_for_margin(margin: float, rate: float = 0.5) -> int:
     """The fewest cases for which the Wilson interval round this rate is at most 2 x margin wide."""
     if not 0.0005 <= margin < 1 or not 0 <= rate <= 1:
-        raise ValueError("Give the margin and the rate as shares, such as 0.05 and 0.8.")
+        raise LooplabError("Give the margin and the rate as shares, such as 0.05 and 0.8.")
 
     def narrow_enough(total: int) -> bool:
         low, high = wilson_interval(rate * total, total)
@@ -25,7 +26,7 @@ def chance_to_detect(total: int, *, fixed: float, broken: float = 0.0) -> float:
     """How often McNemar's test finds the gain, if a change fixes and breaks these shares of all cases."""
     _check_change(fixed, broken)
     if not 1 <= total <= MOST_PLANNED_CASES:
-        raise ValueError(f"total must be from 1 to {MOST_PLANNED_CASES:,}.")
+        raise LooplabError(f"total must be from 1 to {MOST_PLANNED_CASES:,}.")
     return math.fsum(
         chance * _chance_of_few_regressions(changed, broken / (fixed + broken))
         for changed, chance in _binomial(total, min(1.0, fixed + broken))
@@ -35,7 +36,7 @@ def chance_to_detect(total: int, *, fixed: float, broken: float = 0.0) -> float:
 def cases_for_gain(*, fixed: float, broken: float = 0.0, power: float = 0.8) -> int:
     """About the fewest cases with which that chance reaches `power`."""
     if not 0 < power < 1:
-        raise ValueError("power is a share, such as 0.8.")
+        raise LooplabError("power is a share, such as 0.8.")
 
     def enough(total: int) -> bool:
         return chance_to_detect(total, fixed=fixed, broken=broken) >= power
@@ -43,14 +44,16 @@ def cases_for_gain(*, fixed: float, broken: float = 0.0, power: float = 0.8) -> 
     most = 1
     while not enough(most):
         if most == MOST_PLANNED_CASES:
-            raise ValueError(f"A gain this small needs more than {MOST_PLANNED_CASES:,} cases.")
+            raise LooplabError(f"A gain this small needs more than {MOST_PLANNED_CASES:,} cases.")
         most = min(2 * most, MOST_PLANNED_CASES)
     return bisect_left(range(most + 1), True, lo=most // 2 + 1, key=enough)
 
 
 def _check_change(fixed: float, broken: float) -> None:
     if not (0 <= broken < fixed and fixed + broken <= 1 + 1e-9):
-        raise ValueError("fixed and broken are shares of all cases, and fixed must be the larger.")
+        raise LooplabError(
+            "fixed and broken are shares of all cases, such as 0.1 and 0.02, with fixed the larger."
+        )
 
 
 def _chance_of_few_regressions(changed: int, share_broken: float) -> float:

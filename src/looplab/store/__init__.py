@@ -1,6 +1,7 @@
 """Keeps runs in SQLite."""
 
 from looplab.store.database import FORMAT_VERSION, store_path
+from looplab.store.replies import find_reply
 from looplab.store.runs import Plan, RunEntry, StoredRun, create_run, find_run, list_runs, read_run
 from looplab.store.writer import ResultWriter
 
@@ -11,6 +12,7 @@ __all__ = [
     "RunEntry",
     "StoredRun",
     "create_run",
+    "find_reply",
     "find_run",
     "list_runs",
     "read_run",

@@ -30,7 +30,16 @@ CREATE TABLE results (
     passed INTEGER NOT NULL,
     body TEXT NOT NULL,
     PRIMARY KEY (run, position, repeat)
-) WITHOUT ROWID
+) WITHOUT ROWID;
+CREATE TABLE replies (
+    run INTEGER NOT NULL REFERENCES runs,
+    case_id TEXT NOT NULL,
+    key TEXT,
+    cost_usd REAL,
+    body TEXT NOT NULL
+);
+CREATE INDEX replies_by_key ON replies (key);
+CREATE INDEX replies_by_run ON replies (run)
 """
 _ELSEWHERE = "set LOOPLAB_HOME to another folder"
 _ADVICE = {

@@ -29,6 +29,7 @@ class StoredRun:
     plan: Plan
     results: dict[tuple[int, int], Result]  # by the case's position, and the repeat
     stopped: str | None
+    spent_usd: float | None
 
 
 @dataclass(frozen=True)
@@ -80,12 +81,15 @@ def read_run(path: Path, number: int) -> StoredRun:
         rows = database.execute(
             "SELECT position, repeat, body FROM results WHERE run = ?", (number,)
         ).fetchall()
+        spent, unpriced = database.execute(
+            "SELECT total(cost_usd), count(*) - count(cost_usd) FROM replies WHERE run = ?", (number,)
+        ).fetchone()
     cases, settings = decode_cases(encoded_cases), json.loads(settings)
     plan = Plan(
         name, settings["dataset"], cases, tuple(settings["scorers"]), settings["repeats"], settings["system"]
     )
     results = {(place, repeat): decode_result(body, cases[place], repeat) for place, repeat, body in rows}
-    return StoredRun(plan, results, stopped)
+    return StoredRun(plan, results, stopped, None if unpriced else spent)
 
 
 def list_runs(path: Path) -> list[RunEntry]:

@@ -3,10 +3,11 @@
 import threading
 from collections import deque
 from pathlib import Path
+from typing import Any
 
 from looplab.records import LooplabError, Result
 from looplab.store.database import transaction
-from looplab.store.encoding import encode_result
+from looplab.store.encoding import encode, encode_result
 
 FLUSH_SECONDS = 0.25
 
@@ -16,6 +17,7 @@ class ResultWriter:
         self._path = path
         self._run = run
         self._waiting: deque[tuple[int, int, int, bool, str]] = deque()
+        self._replies: deque[tuple[int, str, str | None, float | None, str]] = deque()
         self._closing = threading.Event()
         self._failure: LooplabError | None = None
         # A thread, not a check in add(): the next case may hang for ever.
@@ -27,6 +29,9 @@ class ResultWriter:
         if self._failure:
             raise self._failure
 
+    def add_reply(self, case_id: str, key: str | None, cost_usd: float | None, reply: dict[str, Any]) -> None:
+        self._replies.append((self._run, encode(case_id), key, cost_usd, encode(reply)))
+
     def close(self, stopped: str | None) -> None:
         """Saves what is left, and why the run stopped early, if it did."""
         self._closing.set()
@@ -36,15 +41,18 @@ class ResultWriter:
     def _keep_flushing(self) -> None:
         try:
             while not self._closing.wait(FLUSH_SECONDS):
-                if self._waiting:
+                if self._waiting or self._replies:
                     self._flush(stopped=None)
         except LooplabError as failure:
             self._failure = failure
 
     def _flush(self, stopped: str | None) -> None:
-        rows = self._waiting.copy()
+        rows, replies = self._waiting.copy(), self._replies.copy()
         with transaction(self._path, write=True) as database:
             database.executemany("INSERT OR IGNORE INTO results VALUES (?, ?, ?, ?, ?)", rows)
+            database.executemany("INSERT INTO replies VALUES (?, ?, ?, ?, ?)", replies)
             database.execute("UPDATE runs SET stopped = ? WHERE number = ?", (stopped, self._run))
         for _ in rows:
             self._waiting.popleft()
+        for _ in replies:
+            self._replies.popleft()

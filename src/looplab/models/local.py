@@ -1,0 +1,154 @@
+"""Downloads the course's model, and serves it on this machine alone."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from looplab.folders import cache_folder
+from looplab.models.providers import local_url
+from looplab.models.settings import setting
+from looplab.records import LooplabError
+
+REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF"
+GGUF = "smollm2-1.7b-instruct-q4_k_m.gguf"
+HOST = "127.0.0.1"
+CONTEXT_TOKENS = 4096
+MOST_REPLY_TOKENS = 1024
+READY = "ready"
+
+_children: list["subprocess.Popen[str]"] = []  # Held, so that their pipes stay open.
+
+
+def gguf_path(given: str | os.PathLike[str] | None = None) -> Path:
+    """The given file, else LOOPLAB_GGUF, else the course's model, which is downloaded once."""
+    if not (find_spec("xllamacpp") and find_spec("huggingface_hub")):
+        raise LooplabError('The local model needs an extra. In the clone, run: pip install ".[local]"')
+    path = Path(given or setting("LOOPLAB_GGUF") or _download()).expanduser()
+    try:
+        with path.open("rb") as file:
+            if file.read(4) != b"GGUF":
+                raise LooplabError(f"{path} is not a GGUF model file.")
+    except OSError as error:
+        raise LooplabError(f"Can't read {path}: {error.strerror}.") from None
+    return path
+
+
+def _download() -> Path:
+    path = cache_folder() / "models" / GGUF
+    if path.exists():
+        return path
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download
+
+    print(f"Downloading {GGUF} (1.06 GB, Apache-2.0), once.", file=sys.stderr)
+    try:
+        return Path(hf_hub_download(REPOSITORY, GGUF, local_dir=path.parent))
+    except Exception as error:  # The hub's client raises many kinds.
+        raise LooplabError(
+            f"Could not download {GGUF} ({type(error).__name__}). Get it from "
+            f"https://huggingface.co/{REPOSITORY} and save it as {path}, or name a file with --gguf."
+        ) from None
+
+
+def usual_port() -> int:
+    return urlsplit(local_url()).port or 80
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        probe.settimeout(1)
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def open_server(gguf: Path, port: int) -> Any:
+    """Loads the model and starts answering, in threads of this process, for as long as it is held."""
+    if not 0 < port < 65536 or is_listening(port):
+        raise LooplabError(
+            f"Port {port} is not free. If the model is not already there, choose another port."
+        )
+    # Spinning threads cut the speed tenfold as soon as another program uses a core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    import xllamacpp
+
+    options = xllamacpp.CommonParams()
+    options.model.path = str(gguf)
+    options.model_alias = {gguf.name}  # Else replies name the model by its whole path.
+    options.hostnames, options.port = [HOST], port
+    options.n_ctx, options.n_predict, options.n_parallel = CONTEXT_TOKENS, MOST_REPLY_TOKENS, 1
+    options.cache_ram_mib = 0  # It would keep up to 8 GB of old prompts.
+    options.ui, options.endpoint_slots, options.verbosity = False, False, 1
+    options.cors_origins = "localhost"
+    options.cpuparams.n_threads = options.cpuparams_batch.n_threads = min(8, os.cpu_count() or 1)
+    if gguf.name.lower().startswith("smollm2"):
+        options.chat_template = Path(__file__).with_name("chat_template.jinja").read_text(encoding="utf-8")
+    try:
+        return xllamacpp.Server(options)
+    except RuntimeError as error:
+        raise LooplabError(f"Could not serve {gguf} on port {port}: {error}") from None
+
+
+def start_local_model(gguf: str | os.PathLike[str] | None = None) -> None:
+    """Makes the local model answer, unless it already does. It stops when this program or kernel ends."""
+    port = usual_port()
+    if urlsplit(local_url()).hostname not in (HOST, "localhost"):
+        raise LooplabError("LOOPLAB_LOCAL_URL names another machine. Start the model there, or unset it.")
+    if not is_listening(port):
+        _children.append(spawn(gguf_path(gguf), port))
+
+
+def spawn(gguf: Path, port: int) -> "subprocess.Popen[str]":
+    """A process of its own, so that a crash or Ctrl-C takes down neither the kernel nor the server."""
+    with tempfile.TemporaryFile() as log:
+        child = subprocess.Popen(
+            [
+                sys.executable,
+                "-P",
+                "-c",
+                f"import {__name__} as local; local.serve_parent()",
+                str(gguf),
+                str(port),
+            ],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            start_new_session=True,
+        )
+        if not any(line.strip() == READY for line in child.stdout or ()):
+            child.communicate()
+            log.seek(0)
+            raise LooplabError(f"The local model did not start: {log.read().decode(errors='replace')[-400:]}")
+    return child
+
+
+def serve_parent() -> None:
+    """The child's side. Its standard input closes when the parent ends, however that happens."""
+    try:
+        _server = open_server(Path(sys.argv[1]), int(sys.argv[2]))
+    except LooplabError as error:
+        sys.exit(str(error))
+    print(READY, flush=True)
+    os.dup2(2, 1)  # Nobody reads the pipe from here on.
+    sys.stdin.read()
+    os._exit(0)
+
+
+def serve_for_ever(gguf: Path, port: int) -> None:
+    child = spawn(gguf, port)
+    url = f"http://{HOST}:{port}/v1"
+    print(f"Serving {gguf.name} at {url}. Ctrl-C stops it.", flush=True)
+    if port != usual_port():
+        print(f"For looplab to find it, set LOOPLAB_LOCAL_URL={url}", flush=True)
+    try:
+        while child.poll() is None:
+            threading.Event().wait(0.5)
+        raise LooplabError(f"The local model stopped by itself, with status {child.returncode}.")
+    finally:
+        child.communicate()

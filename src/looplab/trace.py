@@ -1,0 +1,66 @@
+"""The run and the attempt in progress: their spans, their budget and their stop flag."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from looplab.records import BudgetSpent, RunStopped, Span
+
+StoredReply = dict[str, Any]
+
+
+@dataclass
+class RunState:
+    """Shared by all of a run's attempts. `keep` and `recall` reach its stored replies, by case and key."""
+
+    max_cost_usd: float | None = None
+    spent_usd: float | None = 0.0  # None once a call had no known price
+    keep: Callable[[str, str | None, float | None, StoredReply], None] = lambda *_: None
+    recall: Callable[[str, str], StoredReply | None] = lambda *_: None
+    stopped_by: RunStopped | None = None
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def stop(self, error: RunStopped) -> None:
+        with self._lock:
+            self.stopped_by = self.stopped_by or error
+
+    def pay(self, cost_usd: float | None) -> None:
+        with self._lock:
+            self.spent_usd = None if self.spent_usd is None or cost_usd is None else self.spent_usd + cost_usd
+
+    def check_budget(self) -> None:
+        """Raises if a call that costs money may not start."""
+        if self.max_cost_usd is None:
+            return
+        if self.spent_usd is None:
+            raise RunStopped(
+                "The spending cap can't be enforced: a reply came with no token counts, so its cost is "
+                "unknown. Use a server that reports usage, or run without the cap."
+            )
+        if self.spent_usd >= self.max_cost_usd:
+            raise BudgetSpent(f"it reached its spending cap of ${self.max_cost_usd:g}")
+
+
+@dataclass
+class AttemptState:
+    run: RunState
+    case_id: str
+    repeat: int
+    role: str = "system"
+    spans: list[Span] = field(default_factory=list)
+    cut_short: bool = False  # It met a stop, so it has no result, whatever the system made of that.
+    over: bool = False  # It timed out or was left behind, and may start no more calls.
+    _asked: Counter[str] = field(default_factory=Counter)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def occurrence(self, request: str) -> int:
+        """How often this attempt has made the request before."""
+        with self._lock:
+            self._asked[request] += 1
+            return self._asked[request] - 1
+
+
+current_attempt: ContextVar[AttemptState | None] = ContextVar("looplab_attempt", default=None)

@@ -1,0 +1,123 @@
+"""Records a lesson's replies from the course's real model, or checks a sample of them against it.
+
+tools/record.py 04              record what is missing, then drop what is unused; can be stopped and rerun
+tools/record.py 04 --afresh     record every reply again
+tools/record.py 04 --check 20   send 20 recorded requests to the live model, and count the matches
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import random
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import notebooks
+
+from looplab import LooplabError, Model
+from looplab.models import local
+from looplab.models.recordings import FILE_NAME, RECORD_VARIABLE, read_recordings
+from looplab.models.reply import Reply
+
+
+@contextmanager
+def own_server(gguf: Path) -> Iterator[str]:
+    """A server of its own, so that it is certain which model answered."""
+    with socket.socket() as probe:
+        probe.bind((local.HOST, 0))
+        port = probe.getsockname()[1]
+    with local.spawn(gguf, port):
+        yield f"http://{local.HOST}:{port}/v1"
+
+
+def record(lesson: Path, gguf: Path, url: str) -> str:
+    file = lesson / "recordings" / FILE_NAME
+    file.touch()
+    kept = file.read_bytes()
+    file.write_bytes(kept[: kept.rfind(b"\n") + 1])  # A kill may have left half a line.
+    before = read_recordings(file).keys()
+    with gguf.open("rb") as weights, tempfile.TemporaryDirectory() as scratch:
+        checksum = hashlib.file_digest(weights, "sha256").hexdigest()
+        served_by = {"server": f"xllamacpp {version('xllamacpp')}", "sha256": checksum}
+        job, used = Path(scratch, "job.json"), Path(scratch, "used.txt")
+        job.write_text(json.dumps({"file": str(file), "used": str(used), "served_by": served_by}))
+        used.touch()
+        # In a clean copy, so that nothing from my/ is ever recorded.
+        folder = notebooks.copy_course(Path(scratch)) / "lessons" / lesson.name
+        run_everything(lesson, folder, {"LOOPLAB_LOCAL_URL": url, RECORD_VARIABLE: str(job)})
+        keys = set(used.read_text().split())
+    entries = read_recordings(file)
+    pruned = file.with_suffix(".new")
+    pruned.write_bytes("".join(json.dumps(entries[key]) + "\n" for key in entries if key in keys).encode())
+    pruned.replace(file)
+    new, dropped = len(entries.keys() - before), len(entries.keys() - keys)
+    return f"{len(entries) - dropped} replies: {new} recorded now, {dropped} unused and dropped."
+
+
+def run_everything(lesson: Path, folder: Path, settings: dict[str, str]) -> None:
+    environment = {
+        **os.environ,
+        **notebooks.no_live_model(),
+        **settings,
+        "LOOPLAB_HOME": str(folder / ".looplab"),
+    }
+    for script in ("src/evals.py", "short/loop.py"):
+        if subprocess.call([sys.executable, script], cwd=folder, env=environment):
+            raise LooplabError(f"{script} failed. The replies so far are kept, and none was dropped.")
+    notebooks.execute(notebooks.with_answers(lesson), folder, **settings)
+
+
+def check(lesson: Path, count: int, url: str) -> str:
+    def said(reply: Reply) -> Any:
+        return reply.text, [(call.name, call.arguments) for call in reply.tool_calls]
+
+    entries = list(read_recordings(lesson / "recordings" / FILE_NAME).values())
+    # Above temperature 0, a reply is not meant to repeat.
+    repeatable = [entry for entry in entries if entry["request"].get("temperature") == 0]
+    sample = random.Random(0).sample(repeatable, min(count, len(repeatable)))
+    model, matches = Model("local", base_url=url), 0
+    for entry in sample:
+        then, now = said(Reply(**entry["reply"])), said(model.chat(**entry["request"]))
+        matches += then == now
+        if then != now:
+            print(f"{entry['key']}: recorded {then[0]!a}, now {now[0]!a}")
+    return f"{matches} of {len(sample)} replies still match."
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    recorded = {lesson.name[:2]: lesson for lesson in notebooks.lessons() if (lesson / "recordings").is_dir()}
+    parser.add_argument("lesson", choices=recorded)
+    parser.add_argument("--gguf", help=f"your own copy of {local.GGUF}")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--afresh", action="store_true")
+    mode.add_argument("--check", type=int, metavar="N")
+    options = parser.parse_args()
+    lesson, gguf = recorded[options.lesson], local.gguf_path(options.gguf)
+    if gguf.name != local.GGUF:
+        parser.error(f"lessons are recorded from {local.GGUF}, not {gguf.name}")
+    if options.check is not None and options.check < 1:
+        parser.error("--check takes a number of replies, 1 or more")
+    with own_server(gguf) as url:
+        if options.afresh:
+            (lesson / "recordings" / FILE_NAME).write_bytes(b"")
+        print(check(lesson, options.check, url) if options.check else record(lesson, gguf, url))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except LooplabError as problem:
+        sys.exit(str(problem))
+    except KeyboardInterrupt:
+        sys.exit("Stopped. The replies so far are kept; run it again, without --afresh, to go on.")
