@@ -51,7 +51,13 @@ def no_live_model() -> dict[str, str]:
     dead = f"http://127.0.0.1:{_dead_port().getsockname()[1]}"
     addresses = {"LOOPLAB_LOCAL_URL": f"{dead}/v1", "OPENAI_BASE_URL": f"{dead}/v1", "OLLAMA_HOST": dead}
     keys = {"OPENAI_API_KEY": "", "GEMINI_API_KEY": ""}
-    return {"LOOPLAB_MODEL": "local", "LOOPLAB_REPLAY": "1", **addresses, **keys}
+    return {
+        "LOOPLAB_MODEL": "local",
+        "LOOPLAB_JUDGE_MODEL": "local",
+        "LOOPLAB_REPLAY": "1",
+        **addresses,
+        **keys,
+    }
 
 
 def answers(lesson: Path) -> list[list[str]]:

@@ -48,11 +48,18 @@ def record(lesson: Path, gguf: Path, url: str) -> str:
         checksum = hashlib.file_digest(weights, "sha256").hexdigest()
         served_by = {"server": f"xllamacpp {version('xllamacpp')}", "sha256": checksum}
         job, used = Path(scratch, "job.json"), Path(scratch, "used.txt")
-        job.write_text(json.dumps({"file": str(file), "used": str(used), "served_by": served_by}))
         used.touch()
         # In a clean copy, so that nothing from my/ is ever recorded.
         folder = notebooks.copy_course(Path(scratch)) / "lessons" / lesson.name
-        run_everything(lesson, folder, {"LOOPLAB_LOCAL_URL": url, RECORD_VARIABLE: str(job)})
+        settings = {"LOOPLAB_LOCAL_URL": url, RECORD_VARIABLE: str(job)}
+        details = {"file": str(file), "used": str(used), "served_by": served_by}
+        job.write_text(json.dumps(details))
+        run_script("src/evals.py", folder, settings)
+        run_script("short/loop.py", folder, settings)
+        notebooks.execute(notebooks.with_answers(lesson), folder, **settings)
+        if (folder / "src/real.py").exists():
+            job.write_text(json.dumps(details | {"public": True}))
+            run_script("src/real.py", folder, settings)
         keys = set(used.read_text().split())
     entries = read_recordings(file)
     pruned = file.with_suffix(".new")
@@ -62,17 +69,15 @@ def record(lesson: Path, gguf: Path, url: str) -> str:
     return f"{len(entries) - dropped} replies: {new} recorded now, {dropped} unused and dropped."
 
 
-def run_everything(lesson: Path, folder: Path, settings: dict[str, str]) -> None:
+def run_script(script: str, folder: Path, settings: dict[str, str]) -> None:
     environment = {
         **os.environ,
         **notebooks.no_live_model(),
         **settings,
         "LOOPLAB_HOME": str(folder / ".looplab"),
     }
-    for script in ("src/evals.py", "short/loop.py"):
-        if subprocess.call([sys.executable, script], cwd=folder, env=environment):
-            raise LooplabError(f"{script} failed. The replies so far are kept, and none was dropped.")
-    notebooks.execute(notebooks.with_answers(lesson), folder, **settings)
+    if subprocess.call([sys.executable, script], cwd=folder, env=environment):
+        raise LooplabError(f"{script} failed. The replies so far are kept, and none was dropped.")
 
 
 def check(lesson: Path, count: int, url: str) -> str:
@@ -80,8 +85,8 @@ def check(lesson: Path, count: int, url: str) -> str:
         return reply.text, [(call.name, call.arguments) for call in reply.tool_calls]
 
     entries = list(read_recordings(lesson / "recordings" / FILE_NAME).values())
-    # Above temperature 0, a reply is not meant to repeat.
-    repeatable = [entry for entry in entries if entry["request"].get("temperature") == 0]
+    # Above temperature 0, a reply is not meant to repeat. A reply on public data has no request to send.
+    repeatable = [entry for entry in entries if entry.get("request", {}).get("temperature") == 0]
     sample = random.Random(0).sample(repeatable, min(count, len(repeatable)))
     model, matches = Model("local", base_url=url), 0
     for entry in sample:

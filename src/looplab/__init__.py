@@ -1,6 +1,6 @@
 """Run a system on cases with known answers, score it, read the failures, compare."""
 
-from looplab import scorers, stats
+from looplab import scorers, stats, systems
 from looplab.cases import find_leaks, load_cases, split_cases
 from looplab.cases import public as public_data
 from looplab.models import Model, embed, get_api_key, set_api_key, start_local_model
@@ -16,6 +16,7 @@ from looplab.runs import (
     plot_confusion,
     plot_progress,
 )
+from looplab.scorers.judges import Judge, evaluate_response
 from looplab.store.notes import load_notes
 from looplab.widgets import review
 
@@ -23,6 +24,7 @@ __all__ = [
     "Attempt",
     "Case",
     "Comparison",
+    "Judge",
     "LooplabError",
     "Model",
     "Run",
@@ -31,6 +33,7 @@ __all__ = [
     "compare",
     "embed",
     "evaluate",
+    "evaluate_response",
     "find_leaks",
     "get_api_key",
     "load_cases",
@@ -46,4 +49,5 @@ __all__ = [
     "split_cases",
     "start_local_model",
     "stats",
+    "systems",
 ]

@@ -1,13 +1,16 @@
 """The run and the attempt in progress: their spans, their budget and their stop flag."""
 
+import itertools
 import threading
+import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-from looplab.records import BudgetSpent, RunStopped, Span
+from looplab.records import BudgetSpent, RunStopped, Span, describe_error, to_plain
 
 StoredReply = dict[str, Any]
 
@@ -53,8 +56,17 @@ class AttemptState:
     spans: list[Span] = field(default_factory=list)
     cut_short: bool = False  # It met a stop, so it has no result, whatever the system made of that.
     over: bool = False  # It timed out or was left behind, and may start no more calls.
+    replayed_seconds: float = 0.0
+    _started: float = field(default_factory=time.perf_counter)
+    _numbers: Iterator[int] = field(default_factory=itertools.count)
     _asked: Counter[str] = field(default_factory=Counter)
     _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def clock(self) -> float:
+        return time.perf_counter() - self._started + self.replayed_seconds
+
+    def trace(self) -> tuple[Span, ...]:
+        return tuple(sorted(self.spans, key=lambda span: span.number))
 
     def occurrence(self, request: str) -> int:
         """How often this attempt has made the request before."""
@@ -64,3 +76,37 @@ class AttemptState:
 
 
 current_attempt: ContextVar[AttemptState | None] = ContextVar("looplab_attempt", default=None)
+_enclosing: ContextVar[tuple[AttemptState, int] | None] = ContextVar("looplab_span", default=None)
+
+
+@dataclass
+class OpenSpan:
+    """What the code inside a span may fill in. With no `seconds`, the span is timed."""
+
+    kind: str
+    details: dict[str, Any]
+    seconds: float | None = None
+    cost_usd: float | None = 0.0
+
+
+@contextmanager
+def span(kind: str, name: str, **details: Any) -> Iterator[OpenSpan]:
+    """Adds a step to the trace of the attempt in progress, if there is one."""
+    if (attempt := current_attempt.get()) is None:
+        yield OpenSpan(kind, details)
+        return
+    # Copied now, since a step may change its own arguments.
+    step = OpenSpan(kind, {"role": attempt.role, **{key: to_plain(value) for key, value in details.items()}})
+    outer, number, start = _enclosing.get(), next(attempt._numbers), attempt.clock()
+    parent = outer[1] if outer and outer[0] is attempt else None
+    token = _enclosing.set((attempt, number))
+    try:
+        yield step
+    except BaseException as error:
+        step.details["error"] = describe_error(error)
+        raise
+    finally:
+        _enclosing.reset(token)
+        seconds = attempt.clock() - start if step.seconds is None else step.seconds
+        details = {key: to_plain(value) for key, value in step.details.items()}
+        attempt.spans.append(Span(step.kind, name, seconds, step.cost_usd, details, number, parent, start))

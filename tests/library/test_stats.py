@@ -102,3 +102,34 @@ def test_a_planned_size_finds_the_gain_four_times_in_five(fixed, broken):
 def test_a_change_that_cannot_be_planned_for_is_refused(fixed, broken):
     with pytest.raises(ValueError, match="cases"):
         stats.cases_for_gain(fixed=fixed, broken=broken)
+
+
+def test_the_corrected_rate_weighs_each_kind_of_verdict_by_its_labels():
+    verdicts = [True] * 80 + [False] * 20
+    labels = ["yes"] * 6 + ["no"] * 4 + [None] * 70 + ["yes", "no", "no", "no"] + [""] * 16
+    assert stats.corrected_rate(verdicts, labels).rate == pytest.approx(0.8 * 0.6 + 0.2 * 0.25)
+    with pytest.raises(ValueError, match="judge failed has a label"):
+        stats.corrected_rate(verdicts, labels[:80] + [None] * 20)
+
+
+@pytest.mark.parametrize(("judged", "labelled"), [(60, 50), (100, 20), (300, 40), (1000, 100)])
+def test_the_corrected_interval_covers_the_true_rate(judged, labelled):
+    rng, coverage = random.Random(0), []
+    for truth, passes_good, passes_bad in [
+        (0.5, 0.9, 0.5),
+        (0.7, 0.95, 0.05),
+        (0.9, 0.7, 0.3),
+        (0.3, 0.8, 0.2),
+    ]:
+        hits = []
+        for _ in range(150):
+            good = [rng.random() < truth for _ in range(judged)]
+            said = [rng.random() < (passes_good if one else passes_bad) for one in good]
+            if set(said[:labelled]) == set(said):
+                low, high = stats.corrected_rate(
+                    said, good[:labelled] + [None] * (judged - labelled)
+                ).interval
+                hits.append(low <= truth <= high)
+        coverage.append(sum(hits) / len(hits))
+    assert 0.93 <= sum(coverage) / 4 < 0.99
+    assert min(coverage) >= 0.89

@@ -115,3 +115,14 @@ def test_every_reply_in_a_lesson_says_that_the_real_model_made_it(path):
     assert {(maker["model"], maker["server"].split()[0], len(maker["sha256"])) for maker in makers} == {
         (local.GGUF, "xllamacpp", 64)
     }
+
+
+def test_a_recording_on_public_data_keeps_no_request(write, server, monkeypatch):
+    path = write("replies.jsonl", "")
+    job = {"file": str(path), "used": str(path.with_name("used")), "served_by": {}, "public": True}
+    server.steps = [says("Yes")]
+    monkeypatch.setenv("LOOPLAB_LOCAL_URL", server.url)
+    monkeypatch.setenv(RECORD_VARIABLE, str(write("job.json", json.dumps(job))))
+    Model(recordings=path).ask("a row of someone's data")
+    assert "someone" not in path.read_text()
+    assert Model(recordings=path).chat("a row of someone's data").replayed

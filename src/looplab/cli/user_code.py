@@ -44,9 +44,10 @@ def load_scorer(target: str) -> Callable[..., Any]:
     if ":" in target:
         return load_function(target)
     ready = {name: value for name, value in vars(scorers).items() if isinstance(value, scorers.Scorer)}
-    if target.lower() not in ready:
-        raise LooplabError(f"There is no scorer {target!r}. Use {', '.join(sorted(ready))} or FILE.py:NAME.")
-    return ready[target.lower()]
+    judges = {kind.name: kind for kind in (scorers.Judge, scorers.PairwiseJudge, scorers.Rubric)}
+    if (name := target.lower()) not in (known := sorted([*ready, *judges])):
+        raise LooplabError(f"There is no scorer {target!r}. Use {', '.join(known)} or FILE.py:NAME.")
+    return ready[name] if name in ready else judges[name]()
 
 
 def _import(file: Path) -> ModuleType:

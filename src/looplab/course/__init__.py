@@ -1,6 +1,6 @@
 """Small helpers for the lessons' notebooks. The library does not depend on them."""
 
-from looplab.course.drawing import league_table, percent_axis, rate_line
+from looplab.course.drawing import league_table, percent_axis, plot_kinds, rate_line
 from looplab.course.exercises import NotYet, exercise, require
 from looplab.course.own_data import my_cases
 from looplab.display.charts import BLUE, GREEN, GREY, INK, ORANGE, RED, SKY, new_chart
@@ -23,6 +23,7 @@ __all__ = [
     "my_cases",
     "new_chart",
     "percent_axis",
+    "plot_kinds",
     "rate_line",
     "require",
 ]

@@ -1,11 +1,13 @@
 """Chart parts that several lessons share."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from looplab.display.charts import BLUE, GREY, INK, Chart, label, new_chart
+from looplab.display.charts import BLUE, GREEN, GREY, INK, ORANGE, SKY, Chart, label, new_chart
 from looplab.display.words import percent
 from looplab.runs import Run
 
@@ -44,4 +46,21 @@ def league_table(ours: Sequence[Run], others: dict[str, float], title: str, xlab
     axes.set_ylim(len(marks) - 0.5, -0.5)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.grid(axis="x", color="#EEEEEE")
+    return chart
+
+
+def plot_kinds(kinds: Mapping[str, Iterable[str]], title: str, xlabel: str) -> Chart:
+    """A bar for each version, made of the kinds of its failures."""
+    counts = {name: Counter(found) for name, found in kinds.items()}
+    chart, axes = new_chart(title, xlabel, "Version", size=(7.2, 1.9 + 0.5 * len(counts)))
+    left = [0] * len(counts)
+    for kind, colour in zip(sorted(set().union(*counts.values())), cycle((GREY, ORANGE, BLUE, SKY, GREEN))):
+        sizes = [count[kind] for count in counts.values()]
+        bars = axes.barh(list(counts), sizes, 0.7, left, color=colour, label=label(kind))
+        marks = [str(size or "") for size in sizes]
+        axes.bar_label(bars, marks, label_type="center", color="white" if colour == BLUE else INK)
+        left = [start + size for start, size in zip(left, sizes, strict=True)]
+    axes.invert_yaxis()
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    chart.legend(loc="outside lower center", ncols=4, frameon=False, columnspacing=1.2, handlelength=1.2)
     return chart

@@ -17,14 +17,15 @@ from looplab.models.reply import Reply
 from looplab.models.request import body_for, build_request, reply_key, request_digest
 from looplab.models.settings import setting
 from looplab.models.transport import Transport
-from looplab.records import LooplabError, ModelError, RunStopped, Span, as_text, to_data
-from looplab.trace import current_attempt
+from looplab.records import LooplabError, ModelError, RunStopped, as_text, to_data
+from looplab.trace import OpenSpan, current_attempt, span
 
 if TYPE_CHECKING:
     import numpy
     from numpy.typing import NDArray
 
 EMBEDDING_BATCH = 100
+OFF = ("0", "false", "no")
 
 
 class Model:
@@ -56,13 +57,18 @@ class Model:
             )
         self._endpoint = endpoint_for(name, base_url, api_key)
         self._transport = Transport(self._endpoint, timeout, max_retries)
-        replays = recordings is not None and (setting("LOOPLAB_REPLAY") or "").lower() not in (
-            "0",
-            "false",
-            "no",
-        )
+        replays = recordings is not None and (setting("LOOPLAB_REPLAY") or "").lower() not in OFF
         self._recordings = Recordings(Path(recordings or "")) if replays else None
         self._price, self._defaults = price, defaults
+
+    @classmethod
+    def for_judge(cls, **options: Any) -> "Model":
+        """The model that LOOPLAB_JUDGE_MODEL names, else the usual one."""
+        return cls(setting("LOOPLAB_JUDGE_MODEL"), **options)
+
+    def accepts(self, parameter: str) -> bool:
+        """False for a parameter that this provider is known to refuse."""
+        return self._endpoint.accepts(parameter, self._defaults)
 
     @property
     def name(self) -> str:
@@ -85,17 +91,19 @@ class Model:
     def chat(self, messages: Any, **parameters: Any) -> Reply:
         """The whole reply. Takes `tools`, `schema`, `logprobs`, `ttft`, and the provider's own parameters."""
         request, key, reply = self._begin(messages, parameters)
-        if reply is None:
-            with self._live():
-                reply = self._transport.chat(body_for(self._endpoint, request))
-        return self._end(request, key, reply)
+        with span("model", self.name, request=request) as step:
+            if reply is None:
+                with self._live():
+                    reply = self._transport.chat(body_for(self._endpoint, request))
+            return self._end(step, request, key, reply)
 
     async def achat(self, messages: Any, **parameters: Any) -> Reply:
         request, key, reply = self._begin(messages, parameters)
-        if reply is None:
-            with self._live():
-                reply = await self._transport.achat(body_for(self._endpoint, request))
-        return self._end(request, key, reply)
+        with span("model", self.name, request=request) as step:
+            if reply is None:
+                with self._live():
+                    reply = await self._transport.achat(body_for(self._endpoint, request))
+            return self._end(step, request, key, reply)
 
     def embed(self, texts: Iterable[Any]) -> "NDArray[numpy.float32]":
         """A row for each text, from this embedding model. For "local", that is MiniLM."""
@@ -105,7 +113,9 @@ class Model:
             return embed(texts)
         wanted, rows = [as_text(text) for text in texts], []
         for start in range(0, len(wanted), EMBEDDING_BATCH):
-            rows += self._embed_batch(wanted[start : start + EMBEDDING_BATCH])
+            batch = wanted[start : start + EMBEDDING_BATCH]
+            with span("model", self.name, request={"texts": len(batch)}) as step:
+                rows += self._embed_batch(step, batch)
         return numpy.array(rows, dtype=numpy.float32)
 
     def list_models(self) -> list[str]:
@@ -115,7 +125,7 @@ class Model:
             raise ModelError(f"{self._endpoint.shown_url} did not answer with a list of models.")
         return sorted(entry["id"].removeprefix("models/") for entry in listing.get("data") or ())
 
-    def _embed_batch(self, texts: list[str]) -> list[list[float]]:
+    def _embed_batch(self, step: OpenSpan, texts: list[str]) -> list[list[float]]:
         started = time.perf_counter()
         with self._live():
             answer = self._transport.post("/embeddings", {"model": self._endpoint.model, "input": texts})
@@ -123,7 +133,7 @@ class Model:
             raise ModelError(f"{self.name} did not return one vector for each text")
         tokens = (answer.get("usage") or {}).get("prompt_tokens")
         reply = Reply({}, input_tokens=tokens, output_tokens=0, seconds=time.perf_counter() - started)
-        self._account({"texts": len(texts)}, None, reply)
+        self._account(step, None, reply)
         return [item["embedding"] for item in sorted(answer["data"], key=lambda item: item.get("index") or 0)]
 
     def _answer(self, reply: Reply, parameters: dict[str, Any]) -> str:
@@ -146,24 +156,26 @@ class Model:
             kept = attempt.run.recall(attempt.case_id, key)
         return request, key, None if kept is None else Reply(**kept, replayed=True)
 
-    def _end(self, request: dict[str, Any], key: str, reply: Reply) -> Reply:
+    def _end(self, step: OpenSpan, request: dict[str, Any], key: str, reply: Reply) -> Reply:
         if self._recordings and not reply.replayed:
             self._recordings.offer(key, self.name, request, reply.stored())
-        return self._account(request, key, reply)
+        failed = reply.fault or (reply.cut_off and "max_tokens" not in request)
+        return self._account(step, None if failed else key, reply)
 
-    def _account(self, request: dict[str, Any], key: str | None, reply: Reply) -> Reply:
+    def _account(self, step: OpenSpan, key: str | None, reply: Reply) -> Reply:
         if not reply.replayed:
             tokens = (reply.input_tokens, reply.output_tokens, reply.cached_tokens)
             reply = replace(reply, cost_usd=prices.cost_usd(self._endpoint, self._price, *tokens))
         if attempt := current_attempt.get():
             stored = reply.stored()
-            details = {"role": attempt.role, "replayed": reply.replayed, "request": request, **stored}
-            attempt.spans.append(Span("model", self.name, details.pop("seconds"), reply.cost_usd, details))
-            if not reply.replayed:
+            step.details |= {"replayed": reply.replayed, **stored}
+            step.seconds, step.cost_usd = step.details.pop("seconds"), reply.cost_usd
+            if reply.replayed:
+                attempt.replayed_seconds += reply.seconds
+            else:
                 attempt.run.pay(reply.cost_usd)
                 # With no key it is paid for, but never replayed.
-                failed = reply.fault or (reply.cut_off and "max_tokens" not in request)
-                attempt.run.keep(attempt.case_id, None if failed else key, reply.cost_usd, stored)
+                attempt.run.keep(attempt.case_id, key, reply.cost_usd, stored)
         return reply
 
     @contextmanager

@@ -52,7 +52,9 @@ class Recordings:
         """Keeps a live reply if a recording is being made. A learner's calls change nothing."""
         if self._job:
             reply = reply | {"served_by": reply["served_by"] | self._job["served_by"]}
-            entry = {"format": FORMAT_VERSION, "key": key, "model": model, "reply": reply, "request": request}
+            entry = {"format": FORMAT_VERSION, "key": key, "model": model, "reply": reply}
+            if not self._job.get("public"):  # No row of a public data set may reach the repository.
+                entry["request"] = request
             self._entries[key] = entry
             _append(self._path, json.dumps(entry))
 

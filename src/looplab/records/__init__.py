@@ -6,6 +6,7 @@ from looplab.records.result import DEFAULT_THRESHOLD, Attempt, Result, Score
 from looplab.records.span import Span
 from looplab.records.usage import Usage
 from looplab.records.values import as_text, canonical, is_chat, plain_form, snapshot, tidy, to_data, to_plain
+from looplab.records.verdicts import as_verdict
 
 __all__ = [
     "DEFAULT_THRESHOLD",
@@ -21,6 +22,7 @@ __all__ = [
     "Span",
     "Usage",
     "as_text",
+    "as_verdict",
     "canonical",
     "column_key",
     "content_id",

@@ -24,11 +24,15 @@ class Attempt:
 
 @dataclass(frozen=True, slots=True)
 class Score:
-    """A value from 0 to 1. With no verdict in `passed`, it passes at the scorer's threshold."""
+    """A value from 0 to 1. With no verdict in `passed`, it passes at the scorer's threshold.
+
+    `parts` holds the named scores that it was made from, if any.
+    """
 
     value: float
     passed: bool | None = None
     reason: str = ""
+    parts: Mapping[str, float] = field(default_factory=dict, repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return self.value >= DEFAULT_THRESHOLD if self.passed is None else bool(self.passed)

@@ -24,7 +24,9 @@ class Usage:
 
     @classmethod
     def of(cls, spans: Iterable[Span], role: str | None = None) -> "Usage":
-        calls = [span for span in spans if span.kind == "model" and role in (None, span.details["role"])]
+        # A call that failed brought no reply, and so has nothing to count.
+        answered = [span for span in spans if span.kind == "model" and "error" not in span.details]
+        calls = [span for span in answered if role in (None, span.details["role"])]
 
         def tokens(side: str) -> int | None:
             counts = [call.details[f"{side}_tokens"] for call in calls]

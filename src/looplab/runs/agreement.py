@@ -7,14 +7,9 @@ from typing import Any
 
 from looplab.display.report import Report
 from looplab.display.words import counted, decimals_for, percent
-from looplab.records import LooplabError, Score, as_text, tidy
+from looplab.records import LooplabError, as_text, as_verdict
 from looplab.runs.run import Run
 from looplab.stats import wilson_interval
-
-_WORDS = {
-    **dict.fromkeys(["yes", "y", "true", "pass", "passed", "correct", "right", "good", "1", "1.0"], True),
-    **dict.fromkeys(["no", "n", "false", "fail", "failed", "incorrect", "wrong", "bad", "0", "0.0"], False),
-}
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,14 +105,6 @@ def agreement(verdicts: Iterable[Any] | Run, labels: Iterable[Any] | str) -> Agr
         missing_on_good=counts[None, True],
         missing_on_bad=counts[None, False],
     )
-
-
-def as_verdict(value: Any) -> bool:
-    if isinstance(value, Score):
-        return bool(value)
-    if (word := tidy(as_text(value))) not in _WORDS:
-        raise LooplabError(f"Can't read {value!r:.40} as a verdict. Use yes or no, a bool or a Score.")
-    return _WORDS[word]
 
 
 def _from_run(run: Run, labels: Iterable[Any] | str) -> tuple[list[bool | None], Iterable[Any]]:

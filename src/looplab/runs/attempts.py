@@ -45,13 +45,13 @@ class Trial:
             raise
         except BaseException as error:
             seconds = time.perf_counter() - started
-            return Result(case, None, {}, _failure(error, state), seconds, state.repeat, tuple(state.spans))
+            return Result(case, None, {}, _failure(error, state), seconds, state.repeat, state.trace())
         seconds = time.perf_counter() - started
 
         state.role = "scorer"
         meta = snapshot(case.meta) if case.meta else type(case.meta)()
         attempt = Attempt(
-            snapshot(case.input), snapshot(case.expected), snapshot(output), meta, tuple(state.spans)
+            snapshot(case.input), snapshot(case.expected), snapshot(output), meta, state.trace()
         )
         scores: dict[str, Score] = {}
         errors = []
@@ -62,9 +62,7 @@ class Trial:
                 raise
             except BaseException as error:
                 errors.append(f"{name}: {_failure(error, state)}")
-        return Result(
-            case, output, scores, "; ".join(errors) or None, seconds, state.repeat, tuple(state.spans)
-        )
+        return Result(case, output, scores, "; ".join(errors) or None, seconds, state.repeat, state.trace())
 
     def _answer(self, case: Case) -> Any:
         if self.system is None:

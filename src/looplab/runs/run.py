@@ -105,10 +105,13 @@ class Run:
         )
 
     def summary(self) -> dict[str, dict[str, float | None]]:
-        """Each scorer's mean, min and count, over the scores that it gave."""
+        """Each scorer's mean, min and count, over the scores that it gave. Parts are SCORER.PART."""
         summary: dict[str, dict[str, float | None]] = {}
-        for name in self.scorers:
-            values = [result.scores[name].value for result in self.results if name in result.scores]
+        by_name: dict[str, list[float]] = {name: [] for name in self.scorers}
+        for result in self.results:
+            for name, value in _values(result).items():
+                by_name.setdefault(name, []).append(value)
+        for name, values in by_name.items():
             mean = math.fsum(values) / len(values) if values else None
             summary[name] = {"mean": mean, "min": min(values, default=None), "count": len(values)}
         return summary
@@ -148,7 +151,7 @@ class Run:
 
     def _records(self) -> list[dict[str, Any]]:
         records = []
-        used_models = any(result.trace for result in self.results)
+        used_models = self.usage().calls
         for case in self.cases:
             tries = {result.repeat: result for result in self.tries[case.id]}
             for repeat in range(self.repeats):
@@ -158,7 +161,7 @@ class Run:
                 if used_models:
                     used = asdict(result.usage())
                     record |= {"model_seconds": used.pop("seconds"), **used}
-                scores = {name: getattr(result.scores.get(name), "value", None) for name in self.scorers}
+                scores = dict.fromkeys(self.scorers) | _values(result)
                 for prefix, extra in (("score", scores), ("meta", case.meta)):
                     record |= {f"{prefix}.{key}" if key in record else key: extra[key] for key in extra}
                 records.append(record)
@@ -216,6 +219,13 @@ class Run:
 
 
 _RECORD_PARTS = ("input", "expected", "output", "passed", "error", "reason", "seconds")
+
+
+def _values(result: Result) -> dict[str, float]:
+    values = {name: score.value for name, score in result.scores.items()}
+    for name, score in result.scores.items():
+        values |= {f"{name}.{part}": value for part, value in score.parts.items()}
+    return values
 
 
 def telling(tries: Iterable[Result]) -> Result:

@@ -2,11 +2,17 @@
 
 from looplab.scorers.base import Scorer
 from looplab.scorers.combined import any_of, criteria
+from looplab.scorers.judges import Judge, JudgeWarning, PairwiseJudge, Rubric
 from looplab.scorers.overlap import normalise, similarity, token_f1
+from looplab.scorers.retrieval import recall, reciprocal_rank
 from looplab.scorers.structured import json_fields, number, regex
 from looplab.scorers.text import contains, exact
 
 __all__ = [
+    "Judge",
+    "JudgeWarning",
+    "PairwiseJudge",
+    "Rubric",
     "Scorer",
     "any_of",
     "contains",
@@ -15,6 +21,8 @@ __all__ = [
     "json_fields",
     "normalise",
     "number",
+    "recall",
+    "reciprocal_rank",
     "regex",
     "similarity",
     "token_f1",

@@ -1,10 +1,12 @@
 """What the ready-made scorers share, and how any scorer's answer becomes a Score."""
 
 import numbers
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self, overload
 
+from looplab.calling import call
 from looplab.records import DEFAULT_THRESHOLD, Attempt, LooplabError, Meta, Score, to_plain
 
 ScorerFunction = Callable[[Attempt], Any]
@@ -65,7 +67,13 @@ def to_score(answer: Any, scorer: object) -> Score:
         )
     elif passed not in (True, False):
         raise LooplabError(f"a Score's passed must be True, False or None, not {passed!r:.60}")
-    return Score(float(value), bool(passed), str(score.reason))
+    parts = {str(name): to_score(part, None).value for name, part in score.parts.items()}
+    return Score(float(value), bool(passed), str(score.reason), parts)
+
+
+def score_with(scorer: ScorerFunction, attempt: Attempt) -> Score:
+    """For a scorer that is made of others, plain or async."""
+    return to_score(call(scorer, attempt, None, threading.Event()), scorer)
 
 
 def name_of(function: object) -> str:

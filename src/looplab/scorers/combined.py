@@ -10,7 +10,7 @@ from typing import Any
 
 from looplab.calling import call
 from looplab.records import DEFAULT_THRESHOLD, Attempt, LooplabError, Score, as_text
-from looplab.scorers.base import Scorer, ScorerFunction, to_score
+from looplab.scorers.base import Scorer, ScorerFunction, score_with, to_score
 from looplab.scorers.text import exact
 
 
@@ -23,19 +23,21 @@ class AnyOf(Scorer):
     separator: str = "|"
 
     def score(self, attempt: Attempt) -> Score:
-        answers = [answer for answer in self._accepted(attempt.expected) if as_text(answer).strip()]
-        if not answers:
-            raise LooplabError("the list of accepted answers is empty")
-        scores = [_ask(self.scorer, replace(attempt, expected=answer)) for answer in answers]
+        answers = listed_answers(attempt.expected, self.separator)
+        scores = [score_with(self.scorer, replace(attempt, expected=answer)) for answer in answers]
         return max(scores, key=lambda score: (bool(score), score.value))
 
-    def _accepted(self, expected: Any) -> list[Any]:
-        if isinstance(expected, str):
-            with suppress(ValueError, RecursionError):
-                if isinstance(listed := json.loads(expected), list):
-                    return listed
-            return list(expected.split(self.separator))
-        return list(expected) if isinstance(expected, list | tuple | set) else [expected]
+
+def listed_answers(expected: Any, separator: str) -> list[Any]:
+    listed = list(expected) if isinstance(expected, list | tuple | set) else [expected]
+    if isinstance(expected, str):
+        listed = expected.split(separator)
+        with suppress(ValueError, RecursionError):
+            if isinstance(decoded := json.loads(expected), list):
+                listed = decoded
+    if not (answers := [answer for answer in listed if as_text(answer).strip()]):
+        raise LooplabError("the list of accepted answers is empty")
+    return answers
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +67,7 @@ class Criteria(Scorer):
 
     def score(self, attempt: Attempt) -> Score:
         if isinstance(self.scorers, Mapping):
-            given: Any = {name: _ask(scorer, attempt) for name, scorer in self.scorers.items()}
+            given: Any = {name: score_with(scorer, attempt) for name, scorer in self.scorers.items()}
         else:
             given = call(self.scorers, attempt, None, threading.Event()) if self.scorers else attempt.output
         weights = self.weights or dict.fromkeys(self.scorers if isinstance(self.scorers, Mapping) else (), 1)
@@ -76,13 +78,8 @@ class Criteria(Scorer):
         values = {name: to_score(given[name], None).value for name in weights}
         mean = math.fsum(weights[name] * values[name] for name in weights) / math.fsum(weights.values())
         # Rounded, so that 0.1 + 0.6 reaches a threshold of 0.7.
-        return Score(
-            round(mean, 12), reason=", ".join(f"{name} {value:.2g}" for name, value in values.items())
-        )
-
-
-def _ask(scorer: ScorerFunction, attempt: Attempt) -> Score:
-    return to_score(call(scorer, attempt, None, threading.Event()), scorer)
+        reason = ", ".join(f"{name} {value:.2g}" for name, value in values.items())
+        return Score(round(mean, 12), reason=reason, parts=values)
 
 
 any_of = AnyOf()

@@ -22,7 +22,7 @@ def decode_cases(text: str) -> tuple[Case, ...]:
 def encode_result(result: Result) -> str:
     body: dict[str, Any] = {
         "output": to_plain(result.output),
-        "scores": {name: [score.value, score.passed, score.reason] for name, score in result.scores.items()},
+        "scores": {name: _score_fields(score) for name, score in result.scores.items()},
         "seconds": result.seconds,
     }
     if result.error is not None:
@@ -30,6 +30,10 @@ def encode_result(result: Result) -> str:
     if result.trace:
         body["trace"] = to_plain(result.trace)
     return encode(body)
+
+
+def _score_fields(score: Score) -> list[Any]:
+    return [score.value, score.passed, score.reason, *([score.parts] if score.parts else [])]
 
 
 def decode_result(text: str, case: Case, repeat: int) -> Result:

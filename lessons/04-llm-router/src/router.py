@@ -1,0 +1,69 @@
+"""A language model as the router, with three prompts. Each fix comes from reading the dev failures."""
+
+from pathlib import Path
+from typing import Any
+
+from looplab import Model
+
+model = Model(recordings=Path(__file__).resolve().parent.parent / "recordings", temperature=0)
+# Keeps a model on a laptop from writing an essay. Hosted ones may think first, which a limit would cut off.
+LIMIT: dict[str, Any] = {"max_tokens": 20} if model.provider in ("local", "ollama") else {}
+
+TEAMS = {
+    "billing": "charges, invoices, payments and refunds",
+    "tech": "the app, the website or a machine not working",
+    "account": "signing in, passwords, personal details and emails",
+    "shipping": "where an order is, couriers and delivery",
+    "returns": "sending things back, exchanges, damaged or wrong items and refunds",
+    "sales": "questions before buying, advice and stock",
+}
+BARE = f"Route the support ticket to one team: {', '.join(TEAMS)}."
+DESCRIBED = (
+    "Route the support ticket to one team.\n"
+    + "".join(f"Choose {team} for {work}.\n" for team, work in TEAMS.items())
+    + "Reply with the team's name only."
+)
+# Written for the prompt. None of them is in the eval set.
+EXAMPLES = [
+    ("My box was due on Monday and has not come", "shipping"),
+    ("You took the money twice", "billing"),
+    ("Which grinder is best for espresso?", "sales"),
+    ("The app closes when I open it", "tech"),
+    ("The jug came cracked, I want to swap it", "returns"),
+    ("I can't remember my password", "account"),
+    ("Can I get an invoice for May?", "billing"),
+    ("Do you have the black scales in stock?", "sales"),
+    ("Stop sending me the newsletter", "account"),
+    ("How do I send this back?", "returns"),
+    ("The machine drips and makes a noise", "tech"),
+    ("The courier left it at the wrong door", "shipping"),
+]
+SCHEMA = {
+    "type": "object",
+    "properties": {"team": {"type": "string", "enum": list(TEAMS)}},
+    "required": ["team"],
+    "additionalProperties": False,
+}
+
+
+def question(ticket: str) -> str:
+    return f'Ticket: "{ticket}"\nWhich team? Answer in one word.'
+
+
+def v1(ticket: str) -> str:
+    return model.ask(question(ticket), system=BARE, **LIMIT)
+
+
+def v2(ticket: str) -> str:
+    return model.ask(question(ticket), system=DESCRIBED, **LIMIT)
+
+
+def v3(ticket: str) -> str:
+    chat = [{"role": "system", "content": DESCRIBED}]
+    for text, team in EXAMPLES:
+        chat += [
+            {"role": "user", "content": question(text)},
+            {"role": "assistant", "content": f'{{"team": "{team}"}}'},
+        ]
+    chat.append({"role": "user", "content": question(ticket)})
+    return str(model.chat(chat, schema=SCHEMA, **LIMIT).json()["team"])

@@ -1,0 +1,67 @@
+"""Learns from labels how far to believe a judge, and some cheap checks beside it."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+from looplab.records import Attempt, LooplabError, Result, as_text, as_verdict
+from looplab.scorers.base import ScorerFunction, score_with
+
+FEWEST_OF_EACH = 5
+_SUREST = 0.999
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A logistic regression. The first weight is the judge's, and the others are the checks'."""
+
+    weights: tuple[float, ...]
+    intercept: float
+    checks: tuple[ScorerFunction, ...]
+    judge: str
+
+    @classmethod
+    def fit(
+        cls,
+        results: Sequence[Result],
+        scorer: str,
+        labels: str,
+        checks: tuple[ScorerFunction, ...],
+        judge: str,
+    ) -> "Calibration":
+        if not find_spec("sklearn"):
+            raise LooplabError('Calibration needs an extra. In the clone, run: pip install ".[calibration]"')
+        from sklearn.linear_model import LogisticRegression
+
+        if not (judged := [result for result in results if scorer in result.scores]):
+            raise LooplabError(f"The run has no scores from {scorer!r}. Run it with this judge as a scorer.")
+        labelled = [result for result in judged if as_text(result.meta.get(labels)).strip()]
+        truths = [as_verdict(result.meta[labels]) for result in labelled]
+        counts = Counter(truth for _, truth in set(zip((one.id for one in labelled), truths, strict=True)))
+        if min(counts[True], counts[False]) < FEWEST_OF_EACH:
+            raise LooplabError(
+                f"The column {labels!r} labels {counts[True]} good and {counts[False]} bad answers. "
+                f"Calibration needs {FEWEST_OF_EACH} of each, and does better with 30."
+            )
+        rows = [
+            _features(
+                one.scores[scorer].value,
+                Attempt(one.input, one.expected, one.output, one.meta, one.trace),
+                checks,
+            )
+            for one in labelled
+        ]
+        fitted = LogisticRegression(max_iter=1000).fit(rows, truths)
+        return cls(tuple(map(float, fitted.coef_[0])), float(fitted.intercept_[0]), checks, judge)
+
+    def chance_of_good(self, chance_of_yes: float, attempt: Attempt) -> float:
+        features = _features(chance_of_yes, attempt, self.checks)
+        total = self.intercept + sum(w * x for w, x in zip(self.weights, features, strict=True))
+        return (1 + math.tanh(total / 2)) / 2
+
+
+def _features(chance_of_yes: float, attempt: Attempt, checks: Sequence[ScorerFunction]) -> list[float]:
+    chance = min(max(chance_of_yes, 1 - _SUREST), _SUREST)
+    return [math.log(chance / (1 - chance)), *(score_with(check, attempt).value for check in checks)]

@@ -1,0 +1,84 @@
+"""Finds a retriever's documents, and turns each into text that is the same on every machine."""
+
+import io
+import os
+import warnings
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+
+from looplab.records import LooplabError, plain_form
+
+Source = str | os.PathLike[str] | Mapping[str, str]
+SUFFIXES = (".txt", ".md", ".markdown", ".pdf")
+MOST_MEGABYTES = 500
+_KINDS = "text (.txt), Markdown (.md) or PDF"
+
+
+def read_documents(source: Source) -> dict[str, bytes | str]:
+    """Each document's content by its name, in the order of the names."""
+    if isinstance(source, Mapping):
+        if not all(isinstance(text, str) for text in source.values()):
+            raise LooplabError("Each document in the dict must be a text.")
+        return dict(sorted((str(name), text) for name, text in source.items()))
+    path = Path(source).expanduser()
+    try:
+        files = _files_in(path) if path.is_dir() else {path.name: path}
+        if sum(file.stat().st_size for file in files.values()) > MOST_MEGABYTES * 1e6:
+            raise LooplabError(f"{path} holds over {MOST_MEGABYTES} MB of documents. Index a part of it.")
+        if path.is_file() and path.suffix.lower() not in SUFFIXES:
+            raise LooplabError(f"Can't read {path}. Save it as {_KINDS}.")
+        return {name: files[name].read_bytes() for name in sorted(files)}
+    except OSError as error:
+        raise LooplabError(f"Can't read {error.filename or path}: {error.strerror}.") from None
+
+
+def _files_in(folder: Path) -> dict[str, Path]:
+    found = {path.relative_to(folder): path for path in folder.rglob("*") if path.is_file()}
+    files = {
+        plain_form(relative.as_posix()): path
+        for relative, path in found.items()
+        # Hidden files, and the lock files that Office leaves beside an open document.
+        if not any(part.startswith((".", "~$")) for part in relative.parts)
+    }
+    readable = {name: path for name, path in files.items() if path.suffix.lower() in SUFFIXES}
+    if not readable:
+        raise LooplabError(f"{folder} holds no {_KINDS} file.")
+    if others := sorted(files.keys() - readable.keys()):
+        message = f"Left out {len(others)} file(s) that are not {_KINDS}, such as {others[0]!r}."
+        warnings.warn(message, stacklevel=1)
+    return readable
+
+
+def text_of(name: str, content: bytes | str) -> str:
+    if isinstance(content, bytes):
+        content = _pdf_text(name, content) if name.lower().endswith(".pdf") else _decoded(content)
+    if "\0" in content:
+        raise LooplabError(f"{name} is not text. Save it as UTF-8.")
+    whole = content.encode("utf-8", "replace").decode()  # The splitter refuses broken Unicode.
+    return plain_form("\n".join(whole.splitlines())).strip()
+
+
+def title_of(name: str, text: str) -> str:
+    """A Markdown heading at the top, else the file's name in words."""
+    if text.startswith("# "):
+        return text.partition("\n")[0].strip("# ")
+    path = PurePosixPath(name)
+    return path.stem.replace("_", " ") if path.suffix.lower() in SUFFIXES else ""
+
+
+def _decoded(data: bytes) -> str:
+    from bs4 import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def _pdf_text(name: str, data: bytes) -> str:
+    from pypdf import PdfReader
+
+    try:
+        text = "\n\n".join(page.extract_text() for page in PdfReader(io.BytesIO(data)).pages)
+    except Exception as error:  # A damaged PDF raises many kinds.
+        raise LooplabError(f"Can't read {name}: it is damaged, or needs a password ({error}).") from None
+    if not text.strip():
+        raise LooplabError(f"{name} has no text in it. If it is a scan, run it through OCR first.")
+    return text.replace("\0", "")
