@@ -1,0 +1,34 @@
+"""The help bot: retrieve some chunks, then answer from them. Each fix comes from reading the dev failures."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from prompts import CAREFUL, PLAIN, Chat, prompt
+from retrieval import blind_chunks, hybrid, index, overlap, recursive_chunks
+
+from looplab import Model
+
+model = Model(recordings=Path(__file__).resolve().parent.parent / "recordings", temperature=0)
+# Keeps a model on a laptop from writing an essay. Hosted ones may think first, which a limit would cut off.
+LIMIT: dict[str, Any] = {"max_tokens": 50} if model.provider in ("local", "ollama") else {}
+SIZE, K = 250, 2
+
+opened = cache(index)  # Built at the first question, and once.
+
+
+def answer(question: str, passages: Sequence[str], opening: Chat) -> str:
+    return model.ask([*opening, prompt(question, passages)], **LIMIT)
+
+
+def v1(question: str) -> str:
+    return answer(question, opened(blind_chunks, overlap, SIZE)(question, K), PLAIN)
+
+
+def v2(question: str) -> str:
+    return answer(question, opened(recursive_chunks, hybrid, SIZE)(question, K), PLAIN)
+
+
+def v3(question: str) -> str:
+    return answer(question, opened(recursive_chunks, hybrid, SIZE)(question, K), CAREFUL)
