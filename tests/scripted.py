@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 USAGE = {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}
@@ -10,6 +11,12 @@ USAGE = {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}
 def says(text="yes", finish="stop", usage=USAGE, **message):
     choice = {"message": {"role": "assistant", "content": text, **message}, "finish_reason": finish}
     return sends({"model": "scripted", "choices": [choice], "usage": usage})
+
+
+def calls(name, arguments, id="call-1"):
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    call = {"id": id, "type": "function", "function": {"name": name, "arguments": text}}
+    return says(None, "tool_calls", tool_calls=[call])
 
 
 def fails(status, message="no", headers=(), **error):
@@ -73,3 +80,12 @@ class Scripted(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.steps, self.bodies, self.headers = [says()], [], []
         self.lock, self.closing = threading.Lock(), threading.Event()
+
+
+@contextmanager
+def serving():
+    with Scripted() as scripted:
+        threading.Thread(target=scripted.serve_forever, args=[0.01], daemon=True).start()
+        yield scripted
+        scripted.closing.set()
+        scripted.shutdown()

@@ -15,10 +15,12 @@ from looplab.runs import (
     plot_cases,
     plot_confusion,
     plot_progress,
+    record_traces,
+    traced,
 )
 from looplab.scorers.judges import Judge, evaluate_response
 from looplab.store.notes import load_notes
-from looplab.widgets import review
+from looplab.widgets import review, studio
 
 __all__ = [
     "Attempt",
@@ -43,11 +45,14 @@ __all__ = [
     "plot_confusion",
     "plot_progress",
     "public_data",
+    "record_traces",
     "review",
     "scorers",
     "set_api_key",
     "split_cases",
     "start_local_model",
     "stats",
+    "studio",
     "systems",
+    "traced",
 ]

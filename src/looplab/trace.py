@@ -10,9 +10,10 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-from looplab.records import BudgetSpent, RunStopped, Span, describe_error, to_plain
+from looplab.records import BudgetSpent, LooplabError, RunStopped, Span, describe_error, to_plain
 
 StoredReply = dict[str, Any]
+AgentNoter = Callable[[str, dict[str, Any]], int | None]  # From a name and a definition to a version.
 
 
 @dataclass
@@ -23,6 +24,7 @@ class RunState:
     spent_usd: float | None = 0.0  # None once a call had no known price
     keep: Callable[[str, str | None, float | None, StoredReply], None] = lambda *_: None
     recall: Callable[[str, str], StoredReply | None] = lambda *_: None
+    note_agent: AgentNoter = lambda *_: None
     stopped_by: RunStopped | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -89,12 +91,42 @@ class OpenSpan:
     cost_usd: float | None = 0.0
 
 
+@dataclass(frozen=True)
+class Outside:
+    """Where the traces of calls made outside any eval go."""
+
+    keep: Callable[[tuple[Span, ...]], None]
+    note_agent: AgentNoter
+
+
+_outside: Outside | None = None
+
+
+def keep_outside_evals(outside: Outside | None) -> None:
+    global _outside
+    _outside = outside
+
+
 @contextmanager
 def span(kind: str, name: str, **details: Any) -> Iterator[OpenSpan]:
-    """Adds a step to the trace of the attempt in progress, if there is one."""
-    if (attempt := current_attempt.get()) is None:
+    """Adds a step to the trace in progress. If there is none and traces are being kept, it starts one."""
+    if attempt := current_attempt.get():
+        with _step(attempt, kind, name, details) as step:
+            yield step
+    elif outside := _outside:
+        token = current_attempt.set(attempt := AttemptState(RunState(note_agent=outside.note_agent), "", 0))
+        try:
+            with _step(attempt, kind, name, details) as step:
+                yield step
+        finally:
+            current_attempt.reset(token)
+            outside.keep(attempt.trace())
+    else:
         yield OpenSpan(kind, details)
-        return
+
+
+@contextmanager
+def _step(attempt: AttemptState, kind: str, name: str, details: dict[str, Any]) -> Iterator[OpenSpan]:
     # Copied now, since a step may change its own arguments.
     step = OpenSpan(kind, {"role": attempt.role, **{key: to_plain(value) for key, value in details.items()}})
     outer, number, start = _enclosing.get(), next(attempt._numbers), attempt.clock()
@@ -103,7 +135,7 @@ def span(kind: str, name: str, **details: Any) -> Iterator[OpenSpan]:
     try:
         yield step
     except BaseException as error:
-        step.details["error"] = describe_error(error)
+        step.details["error"] = str(error) if isinstance(error, LooplabError) else describe_error(error)
         raise
     finally:
         _enclosing.reset(token)

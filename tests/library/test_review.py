@@ -45,7 +45,7 @@ def test_notes_on_failures_are_saved_resumed_and_their_tags_offered_for_another_
 
     again = Page(review(run))
     assert "3 of 3, with 2 noted" in again.html
-    again["Back"].click()
+    again["Previous"].click()
     again["label?"].click()
     assert (again["Tags"].value, again["Note"].value) == ("wrong team", "half \ud83d")
 

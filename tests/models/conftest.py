@@ -1,18 +1,13 @@
-import threading
-
 import pytest
-from scripted import Scripted
+from scripted import serving
 
 from looplab import Model, set_api_key
 
 
 @pytest.fixture
 def server():
-    with Scripted() as scripted:
-        threading.Thread(target=scripted.serve_forever, args=[0.01], daemon=True).start()
+    with serving() as scripted:
         yield scripted
-        scripted.closing.set()
-        scripted.shutdown()
 
 
 @pytest.fixture

@@ -29,6 +29,7 @@ def read_delimited(text: str, wanted: Columns) -> Table:
     lines = list(_lines(text, separator, strict=True, spaced=spaced))
     table = table_from_lines(lines, wanted, f"Put double quotes round a text that holds {separator!r}.")
     table.notes += _swallowed_rows(lines, separator)
+    table.separator = separator
     return table
 
 

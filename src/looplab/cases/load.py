@@ -86,7 +86,7 @@ def _read_table(file: Path, wanted: Columns, sheet: str | None, encoding: str | 
     if suffix in WORKBOOK_SUFFIXES:
         return read_workbook(file.read_bytes(), wanted, sheet)
 
-    text, used = _decode(file.read_bytes(), encoding)
+    text, used = decode(file.read_bytes(), encoding)
     if "\0" in text[:8]:
         raise LooplabError(
             "it is not a text file, or is UTF-16 with no byte-order mark. Save it as CSV UTF-8."
@@ -99,7 +99,7 @@ def _read_table(file: Path, wanted: Columns, sheet: str | None, encoding: str | 
     return table
 
 
-def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
+def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     if encoding or not data:
         try:
             return data.decode(encoding or "utf-8").removeprefix("\ufeff"), encoding or "utf-8"

@@ -27,6 +27,7 @@ class Table:
     header: list[str]
     rows: list[Row]
     notes: list[str] = field(default_factory=list)
+    separator: str = ","
 
 
 def filled(cells: Sequence[str]) -> int:

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable
 
-from looplab.cli import commands, services
+from looplab.cli import commands, services, studio_page
 from looplab.models.providers import PROVIDERS
 
 CASES_HELP = "a CSV, TSV, JSON Lines, JSON or .xlsx file"
@@ -47,6 +47,19 @@ def build_parser() -> argparse.ArgumentParser:
         )
 
     runs = add("runs", commands.show_runs, "List the stored runs, newest first.")
+
+    studio = add("studio", studio_page.serve_studio, "Open runs, traces and agents in the browser.")
+    studio.add_argument("--system", metavar="FILE.py:NAME", help="a system that Studio may run")
+    studio.add_argument(
+        "--scorer",
+        metavar="FILE.py:NAME",
+        action="append",
+        default=[],
+        help="a scorer of your own to offer; repeatable",
+    )
+    studio.add_argument("--folder", default=".", help="where new data sets and notes go (default: here)")
+    studio.add_argument("--port", metavar="N", type=int, help="the port on 127.0.0.1 (default: 8866)")
+    studio.add_argument("--no-browser", action="store_true", help="only print the address")
 
     serve = add("serve", services.serve, "Serve the course's local model on this machine.")
     serve.add_argument("--gguf", metavar="FILE", help="a model file to use in place of the download")

@@ -1,6 +1,7 @@
 """Writes a CSV that a spreadsheet program opens without running any of it."""
 
 import csv
+import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -16,6 +17,11 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 def inert(value: Any) -> str:
     text = as_text(value)
     return f"'{text}" if _FORMULA_START.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def json_if_nested(value: Any) -> Any:
+    """As JSON, a chat is read back as a chat."""
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
 
 def write_csv(path: str | os.PathLike[str], records: Sequence[Mapping[str, Any]]) -> None:

@@ -38,6 +38,16 @@ def dollars(amount: float | None) -> str:
     return f"${amount:,.2f}" if amount == 0 or amount >= 0.1 else f"${amount:.6f}".rstrip("0")
 
 
+def seconds(duration: float) -> str:
+    return (
+        f"{duration:,.1f} s"
+        if duration >= 1
+        else f"{duration * 1000:.0f} ms"
+        if duration >= 0.001
+        else "<1 ms"
+    )
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

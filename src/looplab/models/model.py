@@ -78,6 +78,11 @@ class Model:
     def provider(self) -> str:
         return self._endpoint.provider
 
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """The parameters that go with every call."""
+        return {name: value for name, value in self._defaults.items() if value is not None}
+
     def __repr__(self) -> str:
         return f"Model({self.name!r})"
 

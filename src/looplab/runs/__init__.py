@@ -5,6 +5,7 @@ from looplab.runs.comparison import Comparison, compare
 from looplab.runs.evaluation import evaluate
 from looplab.runs.plots import plot_cases, plot_confusion, plot_progress
 from looplab.runs.run import Run, load_run
+from looplab.runs.tracing import record_traces, traced
 
 __all__ = [
     "Comparison",
@@ -16,4 +17,6 @@ __all__ = [
     "plot_cases",
     "plot_confusion",
     "plot_progress",
+    "record_traces",
+    "traced",
 ]

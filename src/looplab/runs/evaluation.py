@@ -15,6 +15,7 @@ from looplab.runs.attempts import Trial
 from looplab.runs.progress import Progress
 from looplab.runs.resuming import resumed, system_digest
 from looplab.runs.run import Run
+from looplab.runs.tracing import agent_noter
 from looplab.runs.workers import work_through
 from looplab.scorers.base import ScorerFunction, name_of
 from looplab.trace import RunState
@@ -105,7 +106,7 @@ def _finish(begun: store.StoredRun, trial: Trial, concurrency: int, path: Path, 
     ]
     state.spent_usd = begun.spent_usd
     if writer := None if number is None else store.ResultWriter(path, number):
-        state.keep = writer.add_reply
+        state.keep, state.note_agent = writer.add_reply, agent_noter(number)
     progress = Progress(plan.name, len(done) + len(jobs), len(done))
     stopped = None
     try:

@@ -7,6 +7,7 @@ from looplab.scorers.overlap import normalise, similarity, token_f1
 from looplab.scorers.retrieval import recall, reciprocal_rank
 from looplab.scorers.structured import json_fields, number, regex
 from looplab.scorers.text import contains, exact
+from looplab.scorers.tools import tool_arguments, tool_selection, tool_success
 
 __all__ = [
     "Judge",
@@ -26,4 +27,7 @@ __all__ = [
     "regex",
     "similarity",
     "token_f1",
+    "tool_arguments",
+    "tool_selection",
+    "tool_success",
 ]

@@ -1,20 +1,28 @@
 """Keeps runs in SQLite."""
 
+from looplab.store.agents import AgentVersion, list_agents, note_agent
 from looplab.store.database import FORMAT_VERSION, store_path
 from looplab.store.replies import find_reply
 from looplab.store.runs import Plan, RunEntry, StoredRun, create_run, find_run, list_runs, read_run
+from looplab.store.traces import StoredTrace, add_trace, read_traces
 from looplab.store.writer import ResultWriter
 
 __all__ = [
     "FORMAT_VERSION",
+    "AgentVersion",
     "Plan",
     "ResultWriter",
     "RunEntry",
     "StoredRun",
+    "StoredTrace",
+    "add_trace",
     "create_run",
     "find_reply",
     "find_run",
+    "list_agents",
     "list_runs",
+    "note_agent",
     "read_run",
+    "read_traces",
     "store_path",
 ]

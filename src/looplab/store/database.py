@@ -39,7 +39,21 @@ CREATE TABLE replies (
     body TEXT NOT NULL
 );
 CREATE INDEX replies_by_key ON replies (key);
-CREATE INDEX replies_by_run ON replies (run)
+CREATE INDEX replies_by_run ON replies (run);
+CREATE TABLE traces (number INTEGER PRIMARY KEY AUTOINCREMENT, ended TEXT NOT NULL, spans TEXT NOT NULL);
+CREATE TABLE agents (
+    name TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    created TEXT NOT NULL,
+    definition TEXT NOT NULL,
+    PRIMARY KEY (name, version)
+);
+CREATE TABLE agent_runs (
+    name TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    run INTEGER NOT NULL REFERENCES runs,
+    PRIMARY KEY (name, version, run)
+)
 """
 _ELSEWHERE = "set LOOPLAB_HOME to another folder"
 _ADVICE = {

@@ -41,6 +41,7 @@ class RunEntry:
     total: int
     pass_rate: float
     complete: bool
+    done: int  # tries that have a result
 
 
 def create_run(path: Path, plan: Plan) -> int:
@@ -107,6 +108,8 @@ def list_runs(path: Path) -> list[RunEntry]:
         settings = json.loads(encoded)
         planned = total * settings["repeats"]
         entries.append(
-            RunEntry(number, name, settings["dataset"], started, total, passed / planned, done == planned)
+            RunEntry(
+                number, name, settings["dataset"], started, total, passed / planned, done == planned, done
+            )
         )
     return entries

@@ -32,10 +32,10 @@ class Reader:
         )
         self._note = self._field("Note", "what went wrong, in your own words", lambda text: {"note": text})
         self._tag_buttons = widgets.HBox(layout={"flex_flow": "row wrap", "margin": "0 0 0 88px"})
-        self._back = _button("Back", lambda: self._move(-1), icon="arrow-left")
-        self._next = _button("Next", lambda: self._move(1), icon="arrow-right", button_style="primary")
-        moves = widgets.HBox([self._back, self._next, _button("Export CSV", self._export, icon="download")])
-        # Back and Next stand above the text, so that they stay put however long it is.
+        self._back = _button("Previous", lambda: self._move(-1))
+        self._next = _button("Next", lambda: self._move(1), button_style="primary")
+        moves = widgets.HBox([self._back, self._next, _button("Export CSV", self._export)])
+        # Previous and Next stand above the text, so that they stay put however long it is.
         fields = [self._verdict, self._expected, self._tags, self._tag_buttons, self._note]
         self.view = widgets.VBox([moves, self._status, self._message, self._card, *fields])
         self._show()

@@ -1,6 +1,5 @@
 """A reading of failures or logs: which item is open, and what has been said of each."""
 
-import json
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -8,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from looplab.display.spreadsheet import write_csv
+from looplab.display.spreadsheet import json_if_nested, write_csv
 from looplab.records import Case, LooplabError, Result, column_key, to_plain, with_unique_ids
 from looplab.runs import Run
 from looplab.store.notes import Note, load_notes, save_note
@@ -71,17 +70,12 @@ class Reading:
                 name: value for name, value in item.meta.items() if column_key(name) not in EXPORT_COLUMNS
             }
             row = dict(zip(EXPORT_COLUMNS, cells, strict=True)) | others
-            # As JSON, a chat is read back as a chat.
-            rows.append({name: _json_if_nested(value) for name, value in row.items()})
+            rows.append({name: json_if_nested(value) for name, value in row.items()})
         target, number = self.path.with_suffix(".csv"), 1
         while target.exists():
             target = self.path.with_name(f"{self.path.stem}-{(number := number + 1)}.csv")
         write_csv(target, rows)
         return target
-
-
-def _json_if_nested(value: Any) -> Any:
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
 
 def _items(source: Run | Iterable[Result | Case], output: str | None) -> list[Item]:

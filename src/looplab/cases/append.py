@@ -1,0 +1,80 @@
+"""Adds one case to the end of a CSV, in that file's own columns, separator, encoding and line ends."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from looplab.cases.columns import Columns, listed, resolve
+from looplab.cases.delimited import read_delimited
+from looplab.cases.load import decode
+from looplab.cases.table import Table
+from looplab.records import LooplabError, canonical, column_key
+
+SUFFIXES = (".csv", ".tsv")
+
+
+def append_case(path: Path, input: str, expected: str, others: Mapping[str, str]) -> None:
+    """No byte that is in the file changes. `others` are written only where it has such a column."""
+    if path.suffix.lower() not in SUFFIXES:
+        raise LooplabError(f"{path.name}: cases can be added only to a .csv or .tsv file.")
+    if not input.strip():
+        raise LooplabError("The input is empty, so there is no case to add.")
+    try:
+        old = path.read_bytes() if path.exists() else b""
+        added = _addition(old, input, expected, others) if old else _new_file(path, input, expected, others)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab", buffering=0) as file:
+            end = file.tell()
+            if file.write(added) < len(added):
+                file.truncate(end)
+                raise LooplabError("the disk is full, so nothing was added.")
+    except OSError as error:
+        raise LooplabError(
+            f"{path.name}: {error.strerror}. If a spreadsheet has it open, close it."
+        ) from None
+    except LooplabError as error:
+        raise LooplabError(f"{path.name}: {error}") from None
+
+
+def _new_file(path: Path, input: str, expected: str, others: Mapping[str, str]) -> bytes:
+    separator = "\t" if path.suffix.lower() == ".tsv" else ","
+    rows = (["input", "expected", *others], [input, expected, *others.values()])
+    # Excel reads UTF-8 only after a byte-order mark.
+    return "".join(_line(row, separator) + "\r\n" for row in rows).encode("utf-8-sig", "backslashreplace")
+
+
+def _addition(old: bytes, input: str, expected: str, others: Mapping[str, str]) -> bytes:
+    text, encoding = decode(old, None)
+    table = read_delimited(text, Columns())
+    line_end = found[0] if (found := re.search(r"\r\n|\r|\n", text)) else "\n"
+    line = _line(_cells(table, input, expected, others), table.separator)
+    added = ("" if text.endswith(("\r", "\n")) else line_end) + line + line_end
+    if read_delimited(text + added, Columns()).rows[:-1] != table.rows:
+        raise LooplabError("this row would change how the others are read, so it was not added.")
+    try:
+        return added.encode(encoding)
+    except UnicodeEncodeError as error:
+        raise LooplabError(
+            f"it is in {encoding}, which lacks {added[error.start]!a}. Save it as CSV UTF-8."
+        ) from None
+
+
+def _cells(table: Table, input: str, expected: str, others: Mapping[str, str]) -> list[str]:
+    columns = resolve(Columns(), table.header)
+    assert columns.input
+    if expected and not columns.expected:
+        raise LooplabError(f"it has no column for the expected value, only {listed(table.header)}. Add one.")
+    for row in table.rows:
+        if canonical(row.values[columns.input]) == canonical(input):
+            raise LooplabError(f"{row.place} already has this input.")
+    given = {**others, columns.input: input, columns.expected or "": expected}
+    by_key = {column_key(name): value for name, value in given.items()}
+    return [by_key.get(column_key(name), "") for name in table.header]
+
+
+def _line(cells: list[str], separator: str) -> str:
+    line = io.StringIO()
+    csv.writer(line, delimiter=separator, quoting=csv.QUOTE_ALL, lineterminator="").writerow(cells)
+    return line.getvalue()

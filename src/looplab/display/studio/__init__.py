@@ -1,0 +1,1 @@
+"""Studio's pictures, as HTML that takes its colours from the notebook's theme."""

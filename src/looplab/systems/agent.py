@@ -1,0 +1,109 @@
+"""A model that may call tools, round after round, until it has an answer."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from looplab import store
+from looplab.models import Model
+from looplab.models.reply import ToolCall
+from looplab.records import LooplabError, ModelError, RunStopped, as_text, describe_error, is_chat, to_data
+from looplab.systems.tools import Tool, read_arguments
+from looplab.trace import current_attempt, span
+
+
+@dataclass(frozen=True, eq=False)
+class Agent:
+    """A system made of instructions, a model, and tools, which are typed Python functions.
+
+    Each call starts a fresh chat, and may ask the model `max_steps` times. A tool's docstring
+    tells the model what it is for.
+    """
+
+    instructions: str
+    tools: Sequence[Callable[..., Any]] = ()
+    _: KW_ONLY
+    name: str = "agent"
+    model: Model | str | None = None
+    max_steps: int = 6
+    _tools: dict[str, Tool] = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.instructions, str) and isinstance(self.name, str) and self.name.strip()):
+            raise LooplabError("An agent's instructions and its name must be text.")
+        if not isinstance(self.max_steps, int) or self.max_steps < 1:
+            raise LooplabError("max_steps must be a whole number, 1 or more.")
+        functions = (self.tools,) if callable(self.tools) else tuple(self.tools)
+        tools = {tool.name: tool for tool in map(Tool, functions)}
+        if len(tools) < len(functions):
+            raise LooplabError("Two tools have the same name, so the model could not tell them apart.")
+        model = self.model if isinstance(self.model, Model) else Model(self.model)
+        for name, value in (("tools", functions), ("_tools", tools), ("model", model)):
+            object.__setattr__(self, name, value)
+
+    def __call__(self, input: Any) -> str:
+        with span("agent", self.name, arguments={"input": input}) as step:
+            if attempt := current_attempt.get():
+                step.details["version"] = attempt.run.note_agent(self.name, self._definition())
+            step.details["result"] = answer = self._converse(input)
+        return answer
+
+    @property
+    def version(self) -> int:
+        """Its number among the store's agents of this name. Asking adds it to the store if it is new."""
+        return store.note_agent(store.store_path(), self.name, self._definition())
+
+    def _definition(self) -> dict[str, Any]:
+        assert isinstance(self.model, Model)
+        return {
+            "instructions": self.instructions,
+            "model": self.model.name,
+            "settings": {**self.model.defaults, "max_steps": self.max_steps},
+            "tools": [tool.definition() for tool in self._tools.values()],
+        }
+
+    def _converse(self, input: Any) -> str:
+        assert isinstance(self.model, Model)
+        turns = given if is_chat(given := to_data(input)) else [{"role": "user", "content": as_text(given)}]
+        chat = [{"role": "system", "content": self.instructions}, *turns] if self.instructions else turns
+        offered = [tool.offered() for tool in self._tools.values()]
+        for steps_left in reversed(range(self.max_steps)):
+            reply = self.model.chat(chat, tools=offered)
+            if reply.fault or (reply.cut_off and "max_tokens" not in self.model.defaults):
+                raise ModelError(reply.fault or "the reply was cut off at the model's own limit")
+            if not reply.tool_calls:
+                return reply.text
+            if steps_left:  # Else nobody would read the results, and a tool may change the world.
+                results = [
+                    {"role": "tool", "tool_call_id": one.id, "content": self._use(one)}
+                    for one in reply.tool_calls
+                ]
+                chat = [*chat, _sendable(reply.message), *results]
+        raise LooplabError(f"the agent reached its limit of {self.max_steps} steps with no answer")
+
+    def _use(self, wanted: ToolCall) -> str:
+        """A failure goes back to the model, which may do better next time, and into the trace."""
+        arguments = read_arguments(wanted.arguments)
+        try:
+            with span("tool", wanted.name, arguments=arguments) as step:
+                if wanted.name not in self._tools:
+                    raise LooplabError(
+                        f"there is no such tool. The tools are: {', '.join(self._tools) or 'none'}"
+                    )
+                step.details["result"] = result = self._tools[wanted.name].run(arguments)
+        except RunStopped:
+            raise
+        except Exception as error:
+            return f"Error: {error if isinstance(error, LooplabError) else describe_error(error)}"
+        return as_text(result) or "(nothing)"
+
+
+def _sendable(message: Mapping[str, Any]) -> dict[str, Any]:
+    """llama.cpp's server refuses a whole chat if an earlier call's arguments are not a JSON object."""
+    calls = [
+        call
+        if isinstance(read_arguments(call["function"].get("arguments") or "blank"), dict)
+        else {**call, "function": {**call["function"], "arguments": "{}"}}
+        for call in message["tool_calls"]
+    ]
+    return {**message, "tool_calls": calls}

@@ -1,0 +1,132 @@
+import asyncio
+import time
+
+import pytest
+
+from looplab import Case, LooplabError, evaluate, record_traces, scorers, store, traced
+
+
+@traced(kind="tool")
+def look_up(item, count=1, api_key=None):
+    time.sleep(0.001)
+    return {"mug": 14}[item] if isinstance(item, str) else item
+
+
+@traced(kind="tool")
+async def fetch(item):
+    await asyncio.sleep(0.001)
+    return await asyncio.to_thread(look_up, item)
+
+
+@pytest.fixture
+def outside():
+    record_traces()
+    yield lambda: [trace.spans for trace in store.read_traces(store.store_path())]
+    record_traces(False)
+
+
+def test_spans_stay_with_their_case_and_parent_under_concurrency():
+    async def system(number):
+        return sum(await asyncio.gather(fetch(number), fetch(number + 1000)))
+
+    for result in evaluate(system, [Case(number, 0) for number in range(60)], concurrency=20).results:
+        spans = {span.number: span for span in result.trace}
+        inner = [span for span in result.trace if span.name == "look_up"]
+        assert sorted(span.details["result"] for span in inner) == [result.input, result.input + 1000]
+        assert all(spans[span.parent].details["result"] == span.details["result"] for span in inner)
+
+
+def test_calls_outside_evals_are_kept_only_once_that_is_turned_on(request):
+    look_up("mug")
+    assert not store.store_path().exists()
+    kept = request.getfixturevalue("outside")
+    asyncio.run(fetch("mug"))
+    with pytest.raises(KeyError):
+        look_up("jug", api_key="sk-1")
+    evaluate(look_up, [Case("mug", 14)])
+    failed, nested = kept()
+    assert [(span.name, span.parent) for span in nested] == [("fetch", None), ("look_up", 0)]
+    assert failed[0].details == {
+        "role": "system",
+        "arguments": {"item": "jug", "api_key": "(hidden)"},
+        "error": "KeyError: 'jug'",
+    }
+
+
+def test_every_outside_trace_is_read_back_past_a_batch(outside, monkeypatch):
+    monkeypatch.setattr(store.traces, "BATCH", 2)
+    for number in range(5):
+        look_up(number)
+    assert [spans[0].details["result"] for spans in outside()] == [4, 3, 2, 1, 0]
+
+
+def test_a_store_that_cannot_be_written_does_not_fail_the_call(outside, write):
+    write("store", "a file where the folder should be")
+    with pytest.warns(UserWarning, match="not stored"):
+        assert look_up("mug") == 14
+
+
+def test_a_generator_is_refused():
+    with pytest.raises(LooplabError, match="generator"):
+        traced(lambda: (yield))
+
+
+def scored(scorer, called, **meta):
+    def system(_):
+        for name, arguments in called:
+            traced(name=name, kind="tool")(lambda **given: None)(**arguments)
+
+    [result] = evaluate(system, [Case("x", meta=meta)], scorers=[scorer], save=False).results
+    return result.error or round(result.scores[scorer.name].value, 2)
+
+
+@pytest.mark.parametrize(
+    ("called", "cell", "value"),
+    [
+        ("a", "a", 1),
+        ("ab", " B ; A ", 1),
+        ("ab", '["a", "b"]', 1),
+        ("ab", ["a", "b"], 1),
+        ("aa", "a", 1),
+        ("", "", 1),
+        ("", "None", 1),
+        ("", "a", 0),
+        ("a", "", 0),
+        ("a", "a|b", 0.67),
+        ("ab", "a", 0.67),
+    ],
+)
+def test_missing_and_needless_calls_both_count(called, cell, value):
+    assert (
+        scored(scorers.tool_selection, [(name, {}) for name in called], **{"Expected Tools": cell}) == value
+    )
+
+
+def test_repeats_can_count_and_a_missing_column_is_an_error():
+    assert scored(scorers.tool_selection(count_repeats=True), [("a", {})] * 2, expected_tools="a") == 0.67
+    assert "no column 'expected_tools'" in scored(scorers.tool_selection, [])
+
+
+@pytest.mark.parametrize(
+    ("called", "value"),
+    [
+        ([("find", {"id": "7", "city": "LEEDS", "more": 1})], 1),
+        ([("find", {"id": 7, "city": "Paris"})], 0.5),
+        ([("find", {"id": 7}), ("find", {"city": "Leeds"})], 0.5),
+        ([("other", {"id": 7, "city": "Leeds"})], 0),
+    ],
+)
+def test_arguments_are_those_of_one_call(called, value):
+    assert (
+        scored(scorers.tool_arguments, called, expected_arguments='{"find": {"id": 7, "city": "Leeds"}}')
+        == value
+    )
+
+
+def test_arguments_by_another_scorer_and_in_a_wrong_form():
+    loose, called = (
+        scorers.tool_arguments(scorer=scorers.contains),
+        [("find", {"query": "the KW-200 filter"})],
+    )
+    assert scored(loose, called, expected_arguments={"find": {"query": "kw-200"}}) == 1
+    assert "must be JSON such as" in scored(loose, called, expected_arguments='{"query": "kw-200"}')
