@@ -1,0 +1,41 @@
+"""The lesson's widget: move the judge's cut-off, and see what you would report and what it gets wrong."""
+
+from collections.abc import Sequence
+
+import ipywidgets as widgets
+
+from looplab import Case, agreement
+from looplab.course import Report
+
+SHOWN = 3
+
+
+def cutoff_slider(chances: Sequence[float], cases: Sequence[Case]) -> widgets.VBox:
+    """`chances` has the judge's chance of "yes" for each case, and a case's expected value is its label."""
+    labels = [case.expected for case in cases]
+
+    def update(_: object = None) -> None:
+        verdicts = [chance >= cutoff.value for chance in chances]
+        nearest_first = sorted(range(len(cases)), key=lambda at: abs(chances[at] - cutoff.value))
+        rows = []
+        for kind, label in (("false pass", False), ("false fail", True)):
+            for at in [at for at in nearest_first if labels[at] == label != verdicts[at]][:SHOWN]:
+                rows.append(
+                    [kind, f"{chances[at]:.2f}", cases[at].input["answer"], *cases[at].input["references"]]
+                )
+        found = agreement(verdicts, labels).report()
+        results.value = Report(
+            f"The judge passes {sum(verdicts)} of {len(cases)} answers; the labels pass {sum(labels)}",
+            [found.headline, *found.notes[:2]],
+            ["mistake", "chance of yes", "answer", "reference"],
+            rows,
+            "The mistakes nearest to the cut-off:",
+        ).html()
+
+    cutoff = widgets.FloatSlider(
+        0.5, min=0, max=1, step=0.02, description="Cut-off", layout={"width": "500px"}
+    )
+    results = widgets.HTML()
+    cutoff.observe(update, "value")
+    update()
+    return widgets.VBox([cutoff, results])

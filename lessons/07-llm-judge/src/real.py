@@ -1,0 +1,58 @@
+"""Sets the judges against people's verdicts on NQ301, and measures position bias on LLMBar."""
+
+from pathlib import Path
+
+from judges import all_clues, calibrate, cheap_clues, contains, v1, v2
+
+from looplab import LooplabError, agreement, compare, evaluate, public_data, split_cases
+from looplab.course import league_table
+
+CALIBRATE_ON = 250  # Plenty for four weights, and each label costs a call to a slow model.
+
+try:
+    answers, pairs = (
+        public_data.nq301(),
+        {name: public_data.llmbar(name) for name in ("natural", "adversarial")},
+    )
+except LooplabError as problem:
+    raise SystemExit(problem) from None
+
+dev, test = split_cases(answers, test=0.45, by=lambda case: case.input["question"])
+judges = {
+    "v1 vague rating": v1,
+    "v2 yes or no": v2,
+    "v3 calibrated": calibrate(all_clues, dev[:CALIBRATE_ON]),
+    "contains": contains,
+    "cheap checks, calibrated": calibrate(cheap_clues, dev[:CALIBRATE_ON]),
+}
+runs = [evaluate(judge, test, name=name, save=False) for name, judge in judges.items()]
+for run in runs[:3]:
+    print(f"{run.name[:2]} pass rate {run.pass_rate:.1%} ({run.total} answers, {run.errors} errors)")
+
+both = [case.meta["people"] for case in test if None not in case.meta["people"]]
+others = {
+    "GPT-4 (stored verdicts)": agreement(
+        [case.meta["gpt-4"] for case in test], [case.expected for case in test]
+    ).accuracy,
+    "one person with another": agreement(*zip(*both, strict=True)).accuracy,
+}
+for name, rate in {**{run.name: run.pass_rate for run in runs[3:]}, **others}.items():
+    print(f"{name}: {rate:.1%}")
+change = compare(runs[4], runs[2])
+print(
+    f"v3 against the cheap checks: {len(change.improved)} better, {len(change.regressed)} worse, p = {change.p_value:.3f}"
+)
+
+for subset, cases in pairs.items():
+    for stored in ("gpt-4", "chatgpt"):
+        picks = [case.meta[stored] for case in cases]
+        steady = sum(given == swapped is not None for given, swapped in picks) / len(picks)
+        first, second = picks.count([1, 2]), picks.count([2, 1])
+        print(
+            f"LLMBar {subset}, {stored}: same pick when swapped {steady:.1%}; always the first {first}, the second {second}"
+        )
+
+title = "A small judge, calibrated, closes much of the gap to GPT-4"
+rates = {name: round(rate, 3) for name, rate in others.items()}
+chart = league_table(runs, rates, title, "Agreement with people on NQ301, with 95% interval")
+chart.savefig(Path(__file__).resolve().parent.parent / "real.png")
