@@ -15,6 +15,8 @@ from typing import Any
 import nbformat
 from nbclient import NotebookClient
 
+from looplab.models.embeddings import embed
+
 ROOT = Path(__file__).resolve().parent.parent
 WIDGET = "application/vnd.jupyter.widget-view+json"
 # A saved widget is dead: GitHub shows its repr, and JupyterLab an error.
@@ -74,6 +76,7 @@ def with_answers(lesson: Path) -> Any:
 
 def execute(notebook: Any, folder: Path, **settings: str) -> Any:
     """Runs every cell in the folder, and leaves only what is the same on every run."""
+    embed(["Fetches the embedding model now, so that no cell prints about its download."])
     environment = {
         **os.environ,
         **no_live_model(),

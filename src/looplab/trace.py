@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from looplab.records import BudgetSpent, LooplabError, RunStopped, Span, describe_error, to_plain
 
+HIDDEN = "(hidden)"  # Stands for an argument that is a secret.
 StoredReply = dict[str, Any]
 AgentNoter = Callable[[str, dict[str, Any]], int | None]  # From a name and a definition to a version.
 
@@ -55,7 +56,9 @@ class AttemptState:
     case_id: str
     repeat: int
     role: str = "system"
-    spans: list[Span] = field(default_factory=list)
+    spans: dict[int, Span] = field(default_factory=dict)  # By number. One in progress has no result yet.
+    unfinished: set[int] = field(default_factory=set)
+    kept: bool = False  # Stored as a call outside any eval. A task that outlives it starts a new trace.
     cut_short: bool = False  # It met a stop, so it has no result, whatever the system made of that.
     over: bool = False  # It timed out or was left behind, and may start no more calls.
     replayed_seconds: float = 0.0
@@ -68,7 +71,16 @@ class AttemptState:
         return time.perf_counter() - self._started + self.replayed_seconds
 
     def trace(self) -> tuple[Span, ...]:
-        return tuple(sorted(self.spans, key=lambda span: span.number))
+        return tuple(
+            replace(
+                span,
+                seconds=self.clock() - span.start,
+                details={**span.details, "error": "it did not finish"},
+            )
+            if number in self.unfinished
+            else span
+            for number, span in sorted(self.spans.copy().items())
+        )
 
     def occurrence(self, request: str) -> int:
         """How often this attempt has made the request before."""
@@ -110,7 +122,7 @@ def keep_outside_evals(outside: Outside | None) -> None:
 @contextmanager
 def span(kind: str, name: str, **details: Any) -> Iterator[OpenSpan]:
     """Adds a step to the trace in progress. If there is none and traces are being kept, it starts one."""
-    if attempt := current_attempt.get():
+    if (attempt := current_attempt.get()) and not attempt.kept:
         with _step(attempt, kind, name, details) as step:
             yield step
     elif outside := _outside:
@@ -120,6 +132,7 @@ def span(kind: str, name: str, **details: Any) -> Iterator[OpenSpan]:
                 yield step
         finally:
             current_attempt.reset(token)
+            attempt.kept = True
             outside.keep(attempt.trace())
     else:
         yield OpenSpan(kind, details)
@@ -132,6 +145,8 @@ def _step(attempt: AttemptState, kind: str, name: str, details: dict[str, Any]) 
     outer, number, start = _enclosing.get(), next(attempt._numbers), attempt.clock()
     parent = outer[1] if outer and outer[0] is attempt else None
     token = _enclosing.set((attempt, number))
+    attempt.unfinished.add(number)
+    attempt.spans[number] = Span(kind, name, 0.0, 0.0, dict(step.details), number, parent, start)
     try:
         yield step
     except BaseException as error:
@@ -141,4 +156,5 @@ def _step(attempt: AttemptState, kind: str, name: str, details: dict[str, Any]) 
         _enclosing.reset(token)
         seconds = attempt.clock() - start if step.seconds is None else step.seconds
         details = {key: to_plain(value) for key, value in step.details.items()}
-        attempt.spans.append(Span(step.kind, name, seconds, step.cost_usd, details, number, parent, start))
+        attempt.spans[number] = Span(step.kind, name, seconds, step.cost_usd, details, number, parent, start)
+        attempt.unfinished.discard(number)

@@ -6,6 +6,7 @@ from bs4 import BeautifulSoup
 from support import run_passing
 
 from looplab import Case, LooplabError, compare, evaluate, plot_cases, plot_confusion, plot_progress
+from looplab.display.spreadsheet import inert
 from looplab.display.words import percent
 
 MARKUP = "<script>alert(1)</script> $5 or $6"
@@ -77,3 +78,12 @@ def test_the_confusion_matrix_gathers_what_is_not_a_label():
     chart = plot_confusion(evaluate(str, [Case(*row) for row in rows], name="v"))
     assert repr(chart) == "Chart: v's commonest mistake is a for b (2 cases)\n2 | 2 | 1"
     assert [tick.get_text() for tick in chart.axes[0].get_xticklabels()] == ["a", "b", "(other)"]
+
+
+def test_a_signed_amount_is_not_taken_for_a_formula():
+    assert [inert(text) for text in ("-5 °C", "+44 20", "-2+cmd|x", "-1*SUM(A1)")] == [
+        "-5 °C",
+        "+44 20",
+        "'-2+cmd|x",
+        "'-1*SUM(A1)",
+    ]

@@ -212,3 +212,13 @@ def test_a_search_is_scored_and_traced():
 def test_recall_and_reciprocal_rank(passages, expected, k, recall, reciprocal_rank):
     assert scorers.recall(k=k).grade(passages, expected).value == recall
     assert scorers.reciprocal_rank(k=k).grade(passages, expected).value == reciprocal_rank
+
+
+def test_a_passage_that_mentions_a_file_is_not_from_it():
+    assert not scorers.recall.grade([{"text": "See refunds.md.", "source": "index.md"}], "refunds.md")
+
+
+def test_an_embedder_may_be_named_and_a_list_of_files_is_refused():
+    assert Retriever({"a": "tea"}, embedder="local").search("tea")[0].source == "a"
+    with pytest.raises(LooplabError, match="one file, one folder"):
+        Retriever(["a.md", "b.md"])

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 from support import python, run_passing
 
-from looplab import Case, LooplabError, Score, evaluate, load_run
+from looplab import Case, LooplabError, Score, evaluate, load_cases, load_run
 from looplab.store import FORMAT_VERSION, store_path
 
 
@@ -93,3 +93,12 @@ def test_a_folder_that_cannot_be_made_is_explained(write, monkeypatch):
     monkeypatch.setenv("LOOPLAB_HOME", str(write("a-file", "") / "store"))
     with pytest.raises(LooplabError, match="LOOPLAB_HOME"):
         run_passing([], 1)
+
+
+def test_files_of_one_name_in_two_folders_are_two_data_sets(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "cases.csv").write_text("input,expected\nx,x\n")
+    names = [evaluate(str, load_cases(tmp_path / folder / "cases.csv")).dataset for folder in "ab"]
+    assert names == ["a/cases.csv", "b/cases.csv"]

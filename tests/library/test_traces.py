@@ -1,4 +1,5 @@
 import asyncio
+import threading
 import time
 
 import pytest
@@ -48,7 +49,7 @@ def test_calls_outside_evals_are_kept_only_once_that_is_turned_on(request):
     assert [(span.name, span.parent) for span in nested] == [("fetch", None), ("look_up", 0)]
     assert failed[0].details == {
         "role": "system",
-        "arguments": {"item": "jug", "api_key": "(hidden)"},
+        "arguments": {"item": "jug", "count": 1, "api_key": "(hidden)"},
         "error": "KeyError: 'jug'",
     }
 
@@ -130,3 +131,61 @@ def test_arguments_by_another_scorer_and_in_a_wrong_form():
     )
     assert scored(loose, called, expected_arguments={"find": {"query": "kw-200"}}) == 1
     assert "must be JSON such as" in scored(loose, called, expected_arguments='{"query": "kw-200"}')
+
+
+def one_result(system, scorer, **meta):
+    [result] = evaluate(system, [Case("mug", meta=meta)], scorers=[scorer]).results
+    return result
+
+
+def test_secrets_are_hidden_however_they_are_spelt_or_nested():
+    @traced
+    def call(settings, accessToken, max_tokens):
+        return True
+
+    settings = {"headers": [{"X-Api-Key": "s1", "Authorization": "s2"}]}
+    [span] = one_result(lambda _: call(settings, "s3", 5), scorers.tool_success).trace
+    assert span.details["arguments"] == {
+        "settings": {"headers": [{"X-Api-Key": "(hidden)", "Authorization": "(hidden)"}]},
+        "accessToken": "(hidden)",
+        "max_tokens": 5,
+    }
+
+
+def test_a_default_counts_as_an_argument_and_a_hidden_one_is_not_scored():
+    assert one_result(look_up, scorers.tool_arguments, expected_arguments={"look_up": {"count": 1}}).passed
+    hidden = one_result(look_up, scorers.tool_arguments, expected_arguments={"look_up": {"api_key": "a"}})
+    assert "hidden as a secret" in hidden.error
+
+
+def test_a_call_that_does_not_fit_the_tool_is_a_failed_call():
+    def system(_):
+        with pytest.raises(TypeError):
+            look_up(thing="mug")
+
+    assert one_result(system, scorers.tool_success).scores["tool_success"].value == 0
+
+
+def test_only_the_outermost_tools_are_the_agents_choice():
+    assert one_result(fetch, scorers.tool_selection, expected_tools="fetch").passed
+    assert one_result(str, scorers.tool_selection, expected_tools=float("nan")).passed
+
+
+def test_a_try_that_timed_out_shows_where_it_hung():
+    release = threading.Event()
+    hang = traced(name="hang")(lambda _: release.wait(30))
+    [result] = evaluate(hang, [Case("a", "b")], timeout=0.5).results
+    release.set()
+    assert [(span.name, span.details["error"]) for span in result.trace] == [("hang", "it did not finish")]
+
+
+def test_a_task_that_outlives_its_caller_gets_a_trace_of_its_own(outside):
+    @traced
+    async def reply():
+        return [asyncio.create_task(fetch("mug"))]
+
+    async def main():
+        await asyncio.gather(*await reply())
+
+    asyncio.run(main())
+    assert sorted(spans[0].name for spans in outside()) == ["fetch", "reply"]

@@ -3,6 +3,7 @@ from dataclasses import replace
 from typing import Literal
 
 import pytest
+from pydantic import Field
 from scripted import calls, fails, says
 
 from looplab import Case, LooplabError, Model, evaluate, load_run, scorers, store
@@ -148,5 +149,41 @@ def test_each_change_is_a_new_version_with_a_note(server, model):
         ("The first version", (1,)),
         ("Changed the instructions", ()),
         ("Changed the tool price", ()),
-        ("Model from openai:scripted to ollama:x; temperature from unset to 0; removed the tool price", ()),
+        (
+            f"Model from openai:scripted to ollama:x; base_url from {server.url} to unset; "
+            "temperature from unset to 0; removed the tool price",
+            (),
+        ),
     ]
+
+
+def test_a_pydantic_field_gives_a_parameter_its_default_and_limits(server, model):
+    def order(count: int = Field(2, description="How many", le=5)) -> int:
+        return count
+
+    server.steps = [
+        calls("order", {}),
+        calls("order", {"count": 9}),
+        calls("order", {"count": 3}),
+        says("ok"),
+    ]
+    Agent("", [order], model=model)("Go")
+    assert told(server) == ["2", "Error: bad arguments: 'count' does not fit its type", "3"]
+    assert (
+        server.bodies[0]["tools"][0]["function"]["parameters"]["properties"]["count"]["description"]
+        == "How many"
+    )
+
+
+def test_resume_does_not_take_an_edited_agent_for_the_finished_one(server, model):
+    server.steps = [says("a"), says("b")]
+    first = Agent("One.", model=model)
+    evaluate(first, [Case("x", "b")], name="same")
+    assert (
+        evaluate(replace(first, instructions="Two."), [Case("x", "b")], name="same", resume=True).passed == 1
+    )
+
+
+def test_another_server_makes_another_version(server):
+    agents = [Agent("", model=Model("openai:a", base_url=f"{server.url}/{path}")) for path in "xy"]
+    assert [agent.version for agent in agents] == [1, 2]

@@ -20,6 +20,7 @@ from looplab import (
     load_run,
     scorers,
     set_api_key,
+    traced,
 )
 from looplab.models.reply import Reply
 from looplab.scorers.judges.choices import read_choice
@@ -245,3 +246,23 @@ def test_the_rubric_rates_against_what_was_retrieved(ollama):
         assert ollama.bodies[-1]["messages"][1]["content"].startswith(
             'Document: "Otters hold hands."\nQuery: "otters"\nResponse: "r"'
         )
+
+
+@pytest.mark.parametrize(
+    "change", [{"question": "Polite?"}, {"system_prompt": "Be kind."}, {"reasoning": False}]
+)
+def test_a_judge_is_not_calibrated_on_another_judges_run(server, model, change):
+    server.steps = [leans("verdict", {"yes": 0.9, "no": 0.1})]
+    cases = [Case(n, "a", meta={"output": "a", "correct": n % 2 == 0}) for n in range(10)]
+    run = evaluate(None, cases, output="output", scorers=[Judge(model=model)])
+    with pytest.raises(LooplabError, match="Another judge"):
+        Judge(model=model, **change).calibrated(run)
+
+
+@pytest.mark.parametrize("cell", [None, " ", math.nan])
+def test_with_a_blank_document_the_rubric_reads_what_was_retrieved_once(server, model, cell):
+    inner = traced(name="inner", kind="retrieval")(lambda _: ["Open daily."])
+    outer = traced(name="outer", kind="retrieval")(lambda query: inner(query)[0])
+    server.steps = [says('{"rating": "5"}')]
+    evaluate(outer, [Case("When?", meta={"document": cell})], scorers=[scorers.Rubric(model=model)])
+    assert server.bodies[0]["messages"][1]["content"].startswith('Document: "Open daily."\n')

@@ -1,6 +1,7 @@
 """Checks for lesson 02. Each tries the answer out, so any right answer passes."""
 
 from collections.abc import Callable, Sequence
+from itertools import permutations
 from typing import Any
 from unittest.mock import patch
 
@@ -57,9 +58,14 @@ def picks_fairly(pick: Callable[[dict[str, Trainer], Cases, Cases], Any]) -> str
     def understands(_: Cases) -> Callable[[str], str]:
         return lambda text: str(int(text) % 2) if int(text) % 10 else "wrong"
 
-    for trainers in ({"a": remembers, "b": understands}, {"a": understands, "b": remembers}):
+    def guesses(_: Cases) -> Callable[[str], str]:
+        return lambda _: "wrong"
+
+    for order in permutations((remembers, understands, guesses)):
+        trainers: dict[str, Trainer] = dict(zip("abc", order, strict=True))
         picked = pick(dict(trainers), train, validation)
         require(isinstance(picked, str), "Return the winner's name, which is its key in the dict.")
+        require(trainers.get(picked) is not guesses, "You picked the worst. The highest rate wins.")
         require(
             trainers.get(picked) is understands,
             "You picked one that only remembers. Which cases did you score it on?",

@@ -30,7 +30,7 @@ def counts_both_rates(both_rates: Callable[[Sequence[bool], Sequence[bool]], Seq
     labels = [True] * 4 + [False] * 5
     verdicts = [True, True, True, False, True, True, True, False, False]
     rates = both_rates(verdicts, labels)
-    require(isinstance(rates, tuple | list) and len(rates) == 2, "Return two numbers from 0 to 1.")
+    require(hasattr(rates, "__len__") and len(rates) == 2, "Return two numbers from 0 to 1.")
     require(
         abs(rates[0] - 3 / 4) < 0.001,
         "The first is the share of the GOOD answers that pass. Divide by those.",
@@ -39,7 +39,7 @@ def counts_both_rates(both_rates: Callable[[Sequence[bool], Sequence[bool]], Seq
         abs(rates[1] - 2 / 5) < 0.001,
         "The second is the share of the BAD answers that fail. Divide by those.",
     )
-    return "Unlike accuracy, these two do not move when the mix of good and bad answers does."
+    return "Unlike agreement, these two do not move when the mix of good and bad answers does."
 
 
 @exercise

@@ -39,18 +39,15 @@ others = {
 for name, rate in {**{run.name: run.pass_rate for run in runs[3:]}, **others}.items():
     print(f"{name}: {rate:.1%}")
 change = compare(runs[4], runs[2])
-print(
-    f"v3 against the cheap checks: {len(change.improved)} better, {len(change.regressed)} worse, p = {change.p_value:.3f}"
-)
+turned = f"{len(change.improved)} better, {len(change.regressed)} worse"
+print(f"v3 against the cheap checks: {turned}, p = {change.p_value:.3f}")
 
 for subset, cases in pairs.items():
     for stored in ("gpt-4", "chatgpt"):
         picks = [case.meta[stored] for case in cases]
         steady = sum(given == swapped is not None for given, swapped in picks) / len(picks)
-        first, second = picks.count([1, 2]), picks.count([2, 1])
-        print(
-            f"LLMBar {subset}, {stored}: same pick when swapped {steady:.1%}; always the first {first}, the second {second}"
-        )
+        biased = f"always the first {picks.count([1, 2])}, the second {picks.count([2, 1])}"
+        print(f"LLMBar {subset}, {stored}: same pick when swapped {steady:.1%}; {biased}")
 
 title = "A small judge, calibrated, closes much of the gap to GPT-4"
 rates = {name: round(rate, 3) for name, rate in others.items()}

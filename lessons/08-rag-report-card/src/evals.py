@@ -13,6 +13,5 @@ for version in ("v1", "v2", "v3"):
     run = graded("answers.csv", "version", version)
     right = sum(case.meta["correct"] == "yes" for case in run.cases) / run.total
     used = run.usage()
-    print(
-        f"{version} pass rate {run.pass_rate:.0%} ({right:.0%} are right; {used.replayed} of {used.calls} replies replayed)"
-    )
+    replayed = f"{used.replayed} of {used.calls} replies replayed"
+    print(f"{version} pass rate {run.pass_rate:.0%} ({right:.0%} are right; {replayed})")

@@ -67,7 +67,7 @@ def _cells(table: Table, input: str, expected: str, others: Mapping[str, str]) -
     if expected and not columns.expected:
         raise LooplabError(f"it has no column for the expected value, only {listed(table.header)}. Add one.")
     for row in table.rows:
-        if canonical(row.values[columns.input]) == canonical(input):
+        if canonical(row.values[columns.input]).splitlines() == canonical(input).splitlines():
             raise LooplabError(f"{row.place} already has this input.")
     given = {**others, columns.input: input, columns.expected or "": expected}
     by_key = {column_key(name): value for name, value in given.items()}

@@ -11,7 +11,7 @@ from typing import Any
 from looplab.records import LooplabError, as_text
 
 _FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+_NUMBER = re.compile(r"[+-]\d[\w .,%°€£]*")  # With any unit, as in -5 °C. It has nothing that could run.
 
 
 def inert(value: Any) -> str:

@@ -83,6 +83,11 @@ class Model:
         """The parameters that go with every call."""
         return {name: value for name, value in self._defaults.items() if value is not None}
 
+    def _definition(self) -> dict[str, Any]:
+        """All that decides what it replies."""
+        address = {"base_url": self._endpoint.shown_url} if self._endpoint.custom else {}
+        return {"model": self.name, "settings": {**self.defaults, **address}}
+
     def __repr__(self) -> str:
         return f"Model({self.name!r})"
 

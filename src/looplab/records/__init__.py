@@ -3,9 +3,19 @@
 from looplab.records.case import Case, Meta, column_key, content_id, with_unique_ids
 from looplab.records.errors import BudgetSpent, LooplabError, ModelError, RunStopped, describe_error
 from looplab.records.result import DEFAULT_THRESHOLD, Attempt, Result, Score
-from looplab.records.span import Span
+from looplab.records.span import Span, outermost
 from looplab.records.usage import Usage
-from looplab.records.values import as_text, canonical, is_chat, plain_form, snapshot, tidy, to_data, to_plain
+from looplab.records.values import (
+    as_text,
+    canonical,
+    is_blank,
+    is_chat,
+    plain_form,
+    snapshot,
+    tidy,
+    to_data,
+    to_plain,
+)
 from looplab.records.verdicts import as_verdict
 
 __all__ = [
@@ -27,7 +37,9 @@ __all__ = [
     "column_key",
     "content_id",
     "describe_error",
+    "is_blank",
     "is_chat",
+    "outermost",
     "plain_form",
     "snapshot",
     "tidy",

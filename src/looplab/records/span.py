@@ -1,6 +1,6 @@
 """One step of a trace."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,3 +21,14 @@ class Span:
     number: int = 0
     parent: int | None = None
     start: float = 0.0
+
+
+def outermost(trace: Sequence[Span], kind: str) -> list[Span]:
+    """The spans of this kind that ran inside no other of it."""
+    covered: set[int | None] = set()
+    found = []
+    for span in sorted(trace, key=lambda span: span.number):
+        if span.parent in covered or span.kind == kind:
+            found += [] if span.parent in covered else [span]
+            covered.add(span.number)
+    return found

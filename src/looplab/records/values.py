@@ -67,6 +67,11 @@ def as_text(value: Any) -> str:
     return json.dumps(plain, ensure_ascii=False)
 
 
+def is_blank(value: Any) -> bool:
+    """True for an empty cell, which pandas gives as NaN."""
+    return (isinstance(value, float) and math.isnan(value)) or not as_text(value).strip()
+
+
 def is_chat(value: Any) -> bool:
     return (
         isinstance(value, list)

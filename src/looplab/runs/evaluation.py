@@ -79,7 +79,7 @@ def evaluate(
     if resume and not save:
         raise LooplabError("resume=True reads the store, so it can't go with save=False.")
     if dataset is None:
-        dataset = cases.path.name if isinstance(cases, CaseFile) else ""
+        dataset = _data_set_name(cases.path) if isinstance(cases, CaseFile) else ""
     name = visible(str(name or output or name_of(system)))
     if name.startswith("@"):
         raise LooplabError("A run's name can't start with @, which marks a run's number.")
@@ -94,6 +94,12 @@ def evaluate(
         own, others = earlier is not None, replay
         trial.run.recall = lambda case, key: store.find_reply(path, key, case, number, own=own, others=others)
     return _finish(earlier or store.StoredRun(plan, {}, None, 0.0), trial, concurrency, path, number)
+
+
+def _data_set_name(path: Path) -> str:
+    """More than the file's name, since many folders hold a cases.csv."""
+    whole, here = path.resolve(), Path.cwd().resolve()
+    return (whole.relative_to(here) if whole.is_relative_to(here) else whole).as_posix()
 
 
 def _finish(begun: store.StoredRun, trial: Trial, concurrency: int, path: Path, number: int | None) -> Run:

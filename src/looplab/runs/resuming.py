@@ -12,12 +12,14 @@ from looplab.scorers.base import name_of
 
 
 def system_digest(system: Any) -> str:
-    """Changes with the system's name, and with the file or notebook cell that defines it."""
+    """Changes with the system's name, its file or cell, and the settings of an Agent or Retriever."""
     function = getattr(system, "func", system)
     code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
     if code:
         linecache.checkcache(code.co_filename)
-    return content_id([name_of(system), linecache.getlines(code.co_filename) if code else None])
+    owner = getattr(function, "__self__", function)
+    settings = owner._definition() if type(owner).__module__.startswith("looplab.systems") else None
+    return content_id([name_of(system), linecache.getlines(code.co_filename) if code else None, settings])
 
 
 def resumed(stored: store.StoredRun, plan: store.Plan) -> store.StoredRun | None:

@@ -9,11 +9,11 @@ from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast, overload
 
 from looplab import store, trace
-from looplab.records import LooplabError, Span, content_id
+from looplab.records import LooplabError, Span, content_id, to_plain
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 KINDS = ("function", "tool", "retrieval")
-_SECRET = re.compile(r"(?i)(^|_)(api_?key|password|secret|token|authorization)$")
+_SECRET = re.compile(r"(^|[\W_]|(?<=[a-z])(?=[A-Z]))(?i:api[-_]?key|password|secret|token|authorization)$")
 
 
 @overload
@@ -40,16 +40,18 @@ def _wrapped(function: Function, name: str, kind: str) -> Function:
     signature = inspect.signature(function)
 
     def step_for(*args: Any, **kwargs: Any) -> AbstractContextManager[trace.OpenSpan]:
-        given = signature.bind(*args, **kwargs).arguments
+        try:
+            bound = signature.bind(*args, **kwargs)
+        except TypeError:  # The call is about to fail in the same way, inside its span.
+            return trace.span(kind, name, arguments=_without_secrets(to_plain(kwargs)))
+        if kind == "tool":  # So that tool_arguments sees what the tool was really given.
+            bound.apply_defaults()
+        given = bound.arguments
         for parameter in signature.parameters.values():
             if parameter.kind is parameter.VAR_KEYWORD:
                 given |= given.pop(parameter.name, {})
-        shown = {
-            key: "(hidden)" if _SECRET.search(key) else given[key]
-            for key in given
-            if key not in ("self", "cls")
-        }
-        return trace.span(kind, name, arguments=shown)
+        shown = {key: to_plain(value) for key, value in given.items() if key not in ("self", "cls")}
+        return trace.span(kind, name, arguments=_without_secrets(shown))
 
     def plain(*args: Any, **kwargs: Any) -> Any:
         with step_for(*args, **kwargs) as step:
@@ -64,6 +66,12 @@ def _wrapped(function: Function, name: str, kind: str) -> Function:
     return cast(
         Function, functools.wraps(function)(awaiting if inspect.iscoroutinefunction(function) else plain)
     )
+
+
+def _without_secrets(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: trace.HIDDEN if _SECRET.search(key) else _without_secrets(value[key]) for key in value}
+    return list(map(_without_secrets, value)) if isinstance(value, list) else value
 
 
 def record_traces(on: bool = True) -> None:

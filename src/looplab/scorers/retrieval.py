@@ -8,6 +8,8 @@ from looplab.records import Attempt, LooplabError, Score, as_text, tidy, to_data
 from looplab.scorers.base import Scorer
 from looplab.scorers.combined import listed_answers
 
+_FILE_NAME = re.compile(r"\S+\.(txt|md|markdown|pdf)")
+
 
 @dataclass(frozen=True, kw_only=True)
 class _RankScorer(Scorer):
@@ -63,6 +65,8 @@ def _has(passage: Any, wanted: str) -> bool:
         raise LooplabError('a passage must be a text, or have a "text" or a "source"')
     if wanted == _flat(parts.get("source")):
         return True
+    if parts.get("source") and _FILE_NAME.fullmatch(wanted):  # A passage that mentions a file is not from it.
+        return False
     # Whole words only, so that the id 7 is not found in 17. Chinese has no spaces to go by.
     start, end = (r"(?<![a-z0-9])", r"(?![a-z0-9])")
     return (

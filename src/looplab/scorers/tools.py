@@ -6,9 +6,10 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
-from looplab.records import Attempt, LooplabError, Score, Span, as_text, tidy
+from looplab.records import Attempt, LooplabError, Score, Span, as_text, is_blank, outermost, tidy
 from looplab.scorers.base import Scorer, ScorerFunction, score_with
 from looplab.scorers.text import exact
+from looplab.trace import HIDDEN
 
 _NO_TOOL = {"none", "-"}
 
@@ -75,9 +76,7 @@ class ToolArguments(_ToolScorer):
     def _wanted(self, attempt: Attempt) -> dict[str, dict[str, Any]]:
         cell = _cell(attempt, self.column)
         try:
-            wanted = (
-                json.loads(cell.strip() or "{}") if isinstance(cell, str) else {} if cell is None else cell
-            )
+            wanted = json.loads(cell or "{}") if isinstance(cell, str) else cell
         except (ValueError, RecursionError):
             wanted = None
         if not isinstance(wanted, dict) or not all(isinstance(one, dict) for one in wanted.values()):
@@ -87,6 +86,8 @@ class ToolArguments(_ToolScorer):
     def _fits(self, attempt: Attempt, given: Any, name: str, value: Any) -> bool:
         if not isinstance(given, dict) or name not in given:
             return False
+        if given[name] == HIDDEN:
+            raise LooplabError(f"the argument {name!r} is hidden as a secret, so it can't be scored")
         if value is None:
             return given[name] is None
         return bool(score_with(self.scorer, replace(attempt, output=given[name], expected=value)))
@@ -105,17 +106,14 @@ class ToolSuccess(_ToolScorer):
 
 
 def _calls(attempt: Attempt) -> list[Span]:
-    """A traced tool that an Agent calls has a span inside a span, and is still one call."""
-    tools = {span.number: span for span in attempt.trace if span.kind == "tool"}
-    return [
-        span for span in tools.values() if span.parent not in tools or tools[span.parent].name != span.name
-    ]
+    """What a tool calls in its turn was not the agent's choice."""
+    return outermost(attempt.trace, "tool")
 
 
 def _cell(attempt: Attempt, column: str) -> Any:
     if column not in attempt.meta:
         raise LooplabError(f"the case has no column {column!r}; leave it blank where nothing is expected")
-    return attempt.meta[column]
+    return "" if is_blank(cell := attempt.meta[column]) else cell
 
 
 def _said(given: Any, name: str) -> str:

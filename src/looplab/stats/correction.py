@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from looplab.records import LooplabError, as_text, as_verdict
+from looplab.records import LooplabError, as_verdict, is_blank
 from looplab.stats.inference import Z_95
 
 
@@ -22,8 +22,7 @@ def corrected_rate(verdicts: Iterable[Any], labels: Iterable[Any]) -> Estimate:
     both the luck of which answers there are, and the luck of which were labelled.
     """
     said, truths = (
-        [as_verdict(value) if as_text(value).strip() else None for value in values]
-        for values in (verdicts, labels)
+        [None if is_blank(value) else as_verdict(value) for value in values] for values in (verdicts, labels)
     )
     if not said or len(said) != len(truths):
         raise LooplabError(f"Need a label or None for each verdict, not {len(truths)} for {len(said)}.")

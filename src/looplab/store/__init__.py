@@ -3,12 +3,22 @@
 from looplab.store.agents import AgentVersion, list_agents, note_agent
 from looplab.store.database import FORMAT_VERSION, store_path
 from looplab.store.replies import find_reply
-from looplab.store.runs import Plan, RunEntry, StoredRun, create_run, find_run, list_runs, read_run
+from looplab.store.runs import (
+    MARK_VARIABLE,
+    Plan,
+    RunEntry,
+    StoredRun,
+    create_run,
+    find_run,
+    list_runs,
+    read_run,
+)
 from looplab.store.traces import StoredTrace, add_trace, read_traces
 from looplab.store.writer import ResultWriter
 
 __all__ = [
     "FORMAT_VERSION",
+    "MARK_VARIABLE",
     "AgentVersion",
     "Plan",
     "ResultWriter",

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,6 +11,9 @@ from pathlib import Path
 from looplab.records import Case, Result
 from looplab.store.database import transaction
 from looplab.store.encoding import decode_cases, decode_result, encode, encode_cases
+
+# Set by Studio for a process that it starts, to tell that run from any other of the same name.
+MARK_VARIABLE = "LOOPLAB_RUN_MARK"
 
 
 @dataclass(frozen=True)
@@ -42,12 +46,14 @@ class RunEntry:
     pass_rate: float
     complete: bool
     done: int  # tries that have a result
+    mark: str | None
 
 
 def create_run(path: Path, plan: Plan) -> int:
     cases = encode_cases(plan.cases)
     digest = hashlib.sha256(cases.encode()).hexdigest()
-    settings = encode({key: getattr(plan, key) for key in ("dataset", "scorers", "repeats", "system")})
+    planned = {key: getattr(plan, key) for key in ("dataset", "scorers", "repeats", "system")}
+    settings = encode(planned | {"mark": os.environ.get(MARK_VARIABLE)})
     started = datetime.now(UTC).isoformat(timespec="seconds")
     with transaction(path, write=True) as database:
         database.execute("INSERT OR IGNORE INTO case_sets VALUES (?, ?, ?)", (digest, len(plan.cases), cases))
@@ -109,7 +115,15 @@ def list_runs(path: Path) -> list[RunEntry]:
         planned = total * settings["repeats"]
         entries.append(
             RunEntry(
-                number, name, settings["dataset"], started, total, passed / planned, done == planned, done
+                number,
+                name,
+                settings["dataset"],
+                started,
+                total,
+                passed / planned,
+                done == planned,
+                done,
+                settings.get("mark"),
             )
         )
     return entries

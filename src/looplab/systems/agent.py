@@ -55,10 +55,11 @@ class Agent:
 
     def _definition(self) -> dict[str, Any]:
         assert isinstance(self.model, Model)
+        model = self.model._definition()
         return {
             "instructions": self.instructions,
-            "model": self.model.name,
-            "settings": {**self.model.defaults, "max_steps": self.max_steps},
+            "model": model["model"],
+            "settings": {**model["settings"], "max_steps": self.max_steps},
             "tools": [tool.definition() for tool in self._tools.values()],
         }
 

@@ -33,18 +33,23 @@ def read_documents(source: Source) -> dict[str, bytes | str]:
 
 
 def _files_in(folder: Path) -> dict[str, Path]:
-    found = {path.relative_to(folder): path for path in folder.rglob("*") if path.is_file()}
+    # A link to a folder is not followed, since it may lead in a circle. It is counted as left out.
+    found = {
+        path.relative_to(folder): path for path in folder.rglob("*") if path.is_file() or path.is_symlink()
+    }
     files = {
         plain_form(relative.as_posix()): path
         for relative, path in found.items()
         # Hidden files, and the lock files that Office leaves beside an open document.
         if not any(part.startswith((".", "~$")) for part in relative.parts)
     }
-    readable = {name: path for name, path in files.items() if path.suffix.lower() in SUFFIXES}
+    readable = {
+        name: path for name, path in files.items() if path.suffix.lower() in SUFFIXES and path.is_file()
+    }
     if not readable:
         raise LooplabError(f"{folder} holds no {_KINDS} file.")
     if others := sorted(files.keys() - readable.keys()):
-        message = f"Left out {len(others)} file(s) that are not {_KINDS}, such as {others[0]!r}."
+        message = f"Left out {len(others)} link(s) or file(s) that are not {_KINDS}, such as {others[0]!r}."
         warnings.warn(message, stacklevel=1)
     return readable
 

@@ -37,7 +37,8 @@ def open_index(source: Source, chunk_size: int, overlap: int, embedder: Model, s
     documents = read_documents(source)
     content = _digest(documents)
     place = content if isinstance(source, Mapping) else str(Path(source).expanduser().resolve())
-    folder = cache_folder() / "indexes" / content_id([place, chunk_size, overlap, embedder.name]) / content
+    recipe = content_id([place, chunk_size, overlap, embedder._definition()])
+    folder = cache_folder() / "indexes" / recipe / content
     try:
         if not folder.exists():
             _build(folder, documents, TextSplitter(chunk_size, overlap), embedder)

@@ -1,6 +1,8 @@
 """Finds the passages of some documents that best answer a query."""
 
+import os
 import threading
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -49,6 +51,10 @@ class Retriever:
     _index: "Index | None" = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
+        if not isinstance(self.source, str | os.PathLike | Mapping):
+            raise LooplabError("Give a Retriever one file, one folder, or a dict from names to texts.")
+        if not isinstance(self.embedder, Model):
+            self.embedder = Model(self.embedder)
         for name in ("chunk_size", "k"):
             _check_count(name, getattr(self, name))
         if self.overlap is None:
@@ -72,6 +78,9 @@ class Retriever:
             ranked = self._ranked(index, text, k) if text else []
             step.details["result"] = found = [Passage(*index.chunks[at], score) for score, at in ranked]
         return found
+
+    def _definition(self) -> list[Any]:
+        return [repr(self), repr(self.source), self.embedder._definition()]
 
     def _ranked(self, index: "Index", query: str, k: int) -> list[tuple[float, int]]:
         import numpy

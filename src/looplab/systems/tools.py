@@ -5,7 +5,7 @@ import json
 import re
 import threading
 from collections.abc import Callable
-from typing import Any, get_type_hints
+from typing import Annotated, Any, get_type_hints
 
 from looplab.calling import call
 from looplab.records import LooplabError
@@ -16,7 +16,7 @@ _PROBLEMS = {"missing": "is missing", "extra_forbidden": "is not an argument of 
 
 class Tool:
     def __init__(self, function: Callable[..., Any]) -> None:
-        from pydantic import ConfigDict, Field, create_model
+        from pydantic import ConfigDict, create_model
 
         self.function, self.name = function, getattr(function, "__name__", "")
         if not callable(function) or not _NAME.fullmatch(self.name):
@@ -27,7 +27,7 @@ class Tool:
             hints = get_type_hints(function, include_extras=True)
             # Under made-up names, so that a parameter may be called "schema" or "json" too.
             fields: dict[str, Any] = {
-                f"field_{number}": (hints[_typed(one, hints)], Field(_default(one), alias=one.name))
+                f"field_{number}": _field(one, hints[_typed(one, hints)])
                 for number, one in enumerate(self._parameters)
             }
             self._arguments = create_model("Arguments", __config__=ConfigDict(extra="forbid"), **fields)
@@ -75,8 +75,14 @@ def _typed(parameter: inspect.Parameter, hints: dict[str, Any]) -> str:
     return parameter.name
 
 
-def _default(parameter: inspect.Parameter) -> Any:
-    return ... if parameter.default is parameter.empty else parameter.default
+def _field(parameter: inspect.Parameter, hint: Any) -> Any:
+    from pydantic import Field
+    from pydantic.fields import FieldInfo
+
+    default = ... if parameter.default is parameter.empty else parameter.default
+    if isinstance(default, FieldInfo):
+        return Annotated[hint, Field(alias=parameter.name)], default
+    return hint, Field(default, alias=parameter.name)
 
 
 def _untitled() -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from looplab.records import Attempt, LooplabError, Result, as_text, as_verdict
+from looplab.records import Attempt, LooplabError, Result, as_verdict, is_blank
 from looplab.scorers.base import ScorerFunction, score_with
 
 FEWEST_OF_EACH = 5
@@ -37,7 +37,7 @@ class Calibration:
 
         if not (judged := [result for result in results if scorer in result.scores]):
             raise LooplabError(f"The run has no scores from {scorer!r}. Run it with this judge as a scorer.")
-        labelled = [result for result in judged if as_text(result.meta.get(labels)).strip()]
+        labelled = [result for result in judged if not is_blank(result.meta.get(labels))]
         truths = [as_verdict(result.meta[labels]) for result in labelled]
         counts = Counter(truth for _, truth in set(zip((one.id for one in labelled), truths, strict=True)))
         if min(counts[True], counts[False]) < FEWEST_OF_EACH:

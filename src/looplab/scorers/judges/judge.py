@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from looplab.records import Attempt, LooplabError, Score, as_text
+from looplab.models import Model
+from looplab.records import Attempt, LooplabError, Score, Span, as_text
 from looplab.scorers.base import ScorerFunction
-from looplab.scorers.judges.asking import ModelScorer
+from looplab.scorers.judges.asking import GUARD, ModelScorer
 from looplab.scorers.judges.calibration import Calibration
 
 SYSTEM_PROMPT = (
@@ -34,12 +35,11 @@ class Judge(ModelScorer):
         self._caution(attempt, calibrated=self.calibration is not None)
         if not as_text(attempt.output).strip():
             return Score(0.0, False, "there is no answer to judge")
-        usual = "Is the answer correct?" if self.system_prompt == SYSTEM_PROMPT else "Does the answer pass?"
         material = {"Question": attempt.input, "Reference": attempt.expected, "Answer": attempt.output}
         choice = self._ask(
             self.system_prompt,
             material,
-            self.question or usual,
+            self._question(),
             "verdict",
             ("yes", "no"),
             reasoning=self.reasoning,
@@ -57,9 +57,37 @@ class Judge(ModelScorer):
         if self.calibration:
             raise LooplabError("This judge is calibrated already. Start from the one that it was made from.")
         fitted = Calibration.fit(run.results, self.name, labels, tuple(checks), self._identity())
+        if not any(self._asked_in(span) for result in run.results for span in result.trace):
+            raise LooplabError(
+                "Another judge scored that run, with another model or prompt. Run it with this one."
+            )
         return replace(self, calibration=fitted, threshold=0.5)
 
+    def _question(self) -> str:
+        usual = "Is the answer correct?" if self.system_prompt == SYSTEM_PROMPT else "Does the answer pass?"
+        return self.question or usual
+
+    def _asked_in(self, span: Span) -> bool:
+        assert isinstance(self.model, Model)
+        request = span.details.get("request", {})
+        if (span.kind, span.name) != ("model", self.model.name) or len(request.get("messages", ())) != 2:
+            return False
+        orders, asked = (as_text(turn.get("content")) for turn in request["messages"])
+        return (
+            orders.startswith(f"{self.system_prompt}\n{GUARD}")
+            and asked.endswith(f"\n{self._question()}")
+            and ("reasoning" in request.get("schema", {}).get("properties", ())) == self.reasoning
+        )
+
     def _identity(self) -> str:
+        assert isinstance(self.model, Model)
         return repr(
-            (self.model, self.system_prompt, self.question, self.reasoning, self.temperature, self.logprobs)
+            (
+                self.model._definition(),
+                self.system_prompt,
+                self.question,
+                self.reasoning,
+                self.temperature,
+                self.logprobs,
+            )
         )

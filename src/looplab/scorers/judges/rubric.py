@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from looplab.models import Model
 from looplab.models.providers import PROVIDERS
-from looplab.records import Attempt, LooplabError, Score, as_text, to_data
+from looplab.records import Attempt, LooplabError, Score, as_text, is_blank, outermost, to_data
 from looplab.scorers.judges.asking import ModelScorer
 
 if TYPE_CHECKING:
@@ -80,10 +80,11 @@ class Rubric(ModelScorer):
         response, document = to_data(attempt.output), attempt.meta.get(self.document)
         if isinstance(response, dict) and {"response", "document"} <= response.keys():
             response, document = response["response"], response["document"]
-        if document is None:
-            searches = [span for span in attempt.trace if span.kind == "retrieval"]
-            document = [passage for span in searches for passage in span.details.get("result") or ()]
-        passages = listed if isinstance(listed := to_data(document), list) else [listed]
+        searches = outermost(attempt.trace, "retrieval")
+        found = (
+            [span.details.get("result") for span in searches] if is_blank(document) else [to_data(document)]
+        )
+        passages = [one for part in found for one in (part if isinstance(part, list) else [part])]
         texts = [as_text(one.get("text", one) if isinstance(one, dict) else one) for one in passages]
         if not (text := "\n\n".join(texts).strip()):
             raise LooplabError(
@@ -124,7 +125,7 @@ def evaluate_response(
     weights = _checked_weights(DEFAULT_WEIGHTS if metric_weights is None else metric_weights)
     if (provider := str(model_type).strip().lower()) not in PROVIDERS:
         raise LooplabError(f"model_type must be one of {', '.join(PROVIDERS)}, not {model_type!r}.")
-    if not as_text(document).strip():
+    if is_blank(document):
         raise LooplabError("The document is empty, so there is nothing to rate the response against.")
     model = Model(provider if provider == "local" else f"{provider}:{model_name or ''}")
     return Rubric(model=model, weights=weights).table(query, response, document)

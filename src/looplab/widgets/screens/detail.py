@@ -5,7 +5,7 @@ import ipywidgets as widgets
 from looplab.cases.append import SUFFIXES, append_case
 from looplab.display.spreadsheet import inert, json_if_nested
 from looplab.display.studio import panels
-from looplab.records import LooplabError, as_text
+from looplab.records import LooplabError, as_text, is_chat
 from looplab.widgets.screens import figures
 from looplab.widgets.screens.controls import Shell, classed, line, show, stack
 from looplab.widgets.screens.workspace import Trace
@@ -73,5 +73,7 @@ class Detail:
             self._outcome.value = panels.notice(str(problem), "bad")
             return
         quoted = ["A cell began like a formula, so it has a ' in front."] if cells != texts else []
+        if isinstance(input := self._trace.result.input, dict | list) and not is_chat(input):
+            quoted.append("The input is written as JSON, and your system will be given it as text.")
         self._outcome.value = panels.notice(f"Added to {workspace.shown(path)}", "good", *quoted)
         self._offer_files(path)

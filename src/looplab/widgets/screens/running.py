@@ -1,6 +1,7 @@
 """The Run eval screen: choose, run, watch, and go on to Compare."""
 
 import threading
+import uuid
 from collections.abc import Callable, Sequence
 
 import ipywidgets as widgets
@@ -111,7 +112,7 @@ class Running:
         if not name:
             raise LooplabError("Give the run a name.")
         load_cases(self._file.value)
-        latest = max((entry.number for entry in workspace.entries()), default=0)
+        mark = uuid.uuid4().hex
         arguments = [
             "run",
             f"--name={name}",
@@ -121,26 +122,26 @@ class Running:
             self._system,
             str(self._file.value),
         ]
-        settings = {"LOOPLAB_HOME": str(workspace.store.parent)}
+        settings = {"LOOPLAB_HOME": str(workspace.store.parent), store.MARK_VARIABLE: mark}
         settings |= {"LOOPLAB_JUDGE_MODEL": judge} if (judge := self._judge.value.strip()) else {}
         self._process = process = EvalProcess(arguments, workspace.cwd, settings)
         self._start.disabled, self._cancel.disabled, self._compare.disabled = True, False, True
         self._status.value, self._summary.value = panels.notice("Starting..."), ""
         show(self._pages.view, False)
-        threading.Thread(target=self._watch, args=[process, name, latest], daemon=True).start()
+        threading.Thread(target=self._watch, args=[process, name, mark], daemon=True).start()
 
     def _stop(self) -> None:
         if process := self._process:
             process.cancel()
 
-    def _watch(self, process: EvalProcess, name: str, latest: int) -> None:
+    def _watch(self, process: EvalProcess, name: str, mark: str) -> None:
         entry, status = None, None
         try:
             while status is None:
                 status = process.wait(POLL_SECONDS)
                 entries = self._shell.workspace.entries()
                 newest = next(
-                    (one for one in reversed(entries) if one.number > latest and one.name == name), None
+                    (one for one in reversed(entries) if one.mark == mark and one.name == name), None
                 )
                 if newest and newest != entry:
                     self._entry = entry = newest
