@@ -187,3 +187,9 @@ def test_resume_does_not_take_an_edited_agent_for_the_finished_one(server, model
 def test_another_server_makes_another_version(server):
     agents = [Agent("", model=Model("openai:a", base_url=f"{server.url}/{path}")) for path in "xy"]
     assert [agent.version for agent in agents] == [1, 2]
+
+
+def test_force_answer_offers_no_tools_on_the_last_step(server, model):
+    server.steps = [calls("price", {"item": "mug"}), says("14")]
+    assert Agent("", [price], model=model, max_steps=2, force_answer=True)("A mug?") == "14"
+    assert ["tools" in body for body in server.bodies] == [True, False]

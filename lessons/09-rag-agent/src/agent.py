@@ -1,8 +1,8 @@
 """Three versions of an agent that may search the help centre. Importing this file starts no work."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from looplab import Model
 from looplab.systems import Agent, Retriever
@@ -14,7 +14,6 @@ if model.provider in ("local", "ollama"):  # Hosted models may think first, whic
 help_centre = Retriever(LESSON.parent.parent / "data/help-centre", chunk_size=250, overlap=0, k=2)
 
 ROLE = "You answer customers of Kettlewick, a coffee shop, in one short sentence."
-SEARCH_FIRST = " You know nothing about Kettlewick, so always call retrieve_data first."
 
 
 def bare_tool(retriever: Retriever) -> Callable[[str], str]:
@@ -34,10 +33,6 @@ def guiding_tool(retriever: Retriever) -> Callable[[str], str]:
     return retrieve_data
 
 
-def help_desk(instructions: str, tool: Callable[..., Any]) -> Agent:
-    return Agent(instructions, [tool], name="help desk", model=model, max_steps=3)
-
-
-v1 = help_desk(ROLE, bare_tool(help_centre))
-v2 = help_desk(ROLE, guiding_tool(help_centre))
-v3 = help_desk(ROLE + SEARCH_FIRST, guiding_tool(help_centre))
+v1 = Agent(ROLE, [bare_tool(help_centre)], name="help desk", model=model, max_steps=3)
+v2 = replace(v1, tools=[guiding_tool(help_centre)])
+v3 = replace(v2, force_answer=True)

@@ -17,7 +17,7 @@ class Agent:
     """A system made of instructions, a model, and tools, which are typed Python functions.
 
     Each call starts a fresh chat, and may ask the model `max_steps` times. A tool's docstring
-    tells the model what it is for.
+    tells the model what it is for. With `force_answer`, the last step is offered no tools.
     """
 
     instructions: str
@@ -26,6 +26,7 @@ class Agent:
     name: str = "agent"
     model: Model | str | None = None
     max_steps: int = 6
+    force_answer: bool = False
     _tools: dict[str, Tool] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -59,7 +60,7 @@ class Agent:
         return {
             "instructions": self.instructions,
             "model": model["model"],
-            "settings": {**model["settings"], "max_steps": self.max_steps},
+            "settings": {**model["settings"], "max_steps": self.max_steps, "force_answer": self.force_answer},
             "tools": [tool.definition() for tool in self._tools.values()],
         }
 
@@ -69,7 +70,7 @@ class Agent:
         chat = [{"role": "system", "content": self.instructions}, *turns] if self.instructions else turns
         offered = [tool.offered() for tool in self._tools.values()]
         for steps_left in reversed(range(self.max_steps)):
-            reply = self.model.chat(chat, tools=offered)
+            reply = self.model.chat(chat, tools=offered if steps_left or not self.force_answer else [])
             if reply.fault or (reply.cut_off and "max_tokens" not in self.model.defaults):
                 raise ModelError(reply.fault or "the reply was cut off at the model's own limit")
             if not reply.tool_calls:
