@@ -12,6 +12,9 @@ def main() -> int:
     checks.append((ROOT, ["lint-imports"]))
     # Lessons reuse file names, and a script sees its folder while a notebook sees the lesson's.
     mypy = ["mypy", "--config-file", str(ROOT / "pyproject.toml"), "--cache-dir", str(ROOT / ".mypy_cache")]
+    checks.append(
+        (ROOT / "src/looplab/cli/template", [*mypy, "--explicit-package-bases", "gate.py", "system.py"])
+    )
     for lesson in sorted(ROOT.glob("lessons/*/")):
         checks.append((lesson / "src", [*mypy, "."]))
         checks.append((lesson, [*mypy, "--explicit-package-bases", "exercises"]))

@@ -19,7 +19,10 @@ def main() -> None:
     course = pin("requirements.txt", ["--extra", "course", "--extra", "test"])
     lint = pin(
         ".ci/requirements.txt",
-        ["--extra", "lint", "--extra", "chroma", "--extra", "browser", "--constraint", "requirements.txt"],
+        [
+            *(f"--extra={name}" for name in ("lint", "chroma", "browser", "dask")),
+            "--constraint=requirements.txt",
+        ],
     )
     in_course = {line.split("==")[0] for line in course.splitlines()}
     lint_only = "".join(f"{line}\n" for line in lint.splitlines() if line.split("==")[0] not in in_course)

@@ -3,6 +3,7 @@
 from looplab import scorers, stats, systems
 from looplab.cases import find_leaks, load_cases, split_cases
 from looplab.cases import public as public_data
+from looplab.loops import Prompt, optimise, refine
 from looplab.models import Model, embed, get_api_key, set_api_key, start_local_model
 from looplab.records import Attempt, Case, LooplabError, Score
 from looplab.runs import (
@@ -11,11 +12,13 @@ from looplab.runs import (
     agreement,
     compare,
     evaluate,
+    gate,
     load_run,
     plot_cases,
     plot_confusion,
     plot_progress,
     record_traces,
+    save_baseline,
     traced,
 )
 from looplab.scorers.judges import Judge, evaluate_response
@@ -29,6 +32,7 @@ __all__ = [
     "Judge",
     "LooplabError",
     "Model",
+    "Prompt",
     "Run",
     "Score",
     "agreement",
@@ -37,16 +41,20 @@ __all__ = [
     "evaluate",
     "evaluate_response",
     "find_leaks",
+    "gate",
     "get_api_key",
     "load_cases",
     "load_notes",
     "load_run",
+    "optimise",
     "plot_cases",
     "plot_confusion",
     "plot_progress",
     "public_data",
     "record_traces",
+    "refine",
     "review",
+    "save_baseline",
     "scorers",
     "set_api_key",
     "split_cases",

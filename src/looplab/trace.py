@@ -5,7 +5,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -158,3 +158,72 @@ def _step(attempt: AttemptState, kind: str, name: str, details: dict[str, Any]) 
         details = {key: to_plain(value) for key, value in step.details.items()}
         attempt.spans[number] = Span(step.kind, name, seconds, step.cost_usd, details, number, parent, start)
         attempt.unfinished.discard(number)
+
+
+@dataclass(frozen=True)
+class Watch:
+    """A step in progress, as the code inside it sees it."""
+
+    details: dict[str, Any]
+    _attempt: AttemptState
+    _number: int
+
+    def seconds(self) -> float:
+        return self._attempt.clock() - self._attempt.spans[self._number].start
+
+    def spans(self) -> tuple[Span, ...]:
+        """Those that have run inside it so far, and none that ran beside it."""
+        inside: dict[int | None, Span] = {}
+        for one in self._attempt.trace():
+            if one.parent == self._number or one.parent in inside:
+                inside[one.number] = one
+        return tuple(inside.values())
+
+
+@contextmanager
+def watched(name: str, **details: Any) -> Iterator[Watch]:
+    """A span for a loop that must know its own time and calls, also where no trace is being kept."""
+    with ExitStack() as stack:
+        step = stack.enter_context(span("function", name, **details))
+        if (attempt := current_attempt.get()) is None or attempt.kept:
+            stack.callback(
+                current_attempt.reset, current_attempt.set(attempt := AttemptState(RunState(), "", 0))
+            )
+            step = stack.enter_context(_step(attempt, "function", name, details))
+        enclosing = _enclosing.get()
+        assert enclosing
+        yield Watch(step.details, attempt, enclosing[1])
+
+
+@dataclass
+class CallLimit:
+    most: int
+    used: int = 0
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+_call_limit: ContextVar[CallLimit | None] = ContextVar("looplab_call_limit", default=None)
+
+
+@contextmanager
+def call_limit(most: int) -> Iterator[CallLimit]:
+    """Counts the model calls made inside it, live or replayed, and refuses any past the limit."""
+    token = _call_limit.set(limit := CallLimit(most))
+    try:
+        yield limit
+    finally:
+        _call_limit.reset(token)
+
+
+def count_call() -> None:
+    if (limit := _call_limit.get()) is None:
+        return
+    with limit._lock:
+        if limit.used < limit.most:
+            limit.used += 1
+            return
+    spent = BudgetSpent("it reached its budget of calls")
+    if attempt := current_attempt.get():
+        attempt.cut_short = True
+        attempt.run.stop(spent)
+    raise spent

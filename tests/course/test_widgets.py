@@ -62,3 +62,37 @@ def test_05_the_mark_trades_one_mistake_for_the_other():
     ).children
     for mark.value, counts in [(0.2, "1 false passes and 0"), (0.9, "0 false passes and 1")]:
         assert counts in results.value
+
+
+def test_06_more_chunks_find_more_and_cost_more():
+    def search_with(size):
+        return lambda question, k: ["x" * size, "the fact"][:k]
+
+    size, k, results = source("06", "explorer")["explorer"](search_with, [Case("q", "the fact")]).children
+    assert "1 of 1" in results.value and "258 characters" in results.value
+    size.value, k.value = 60, 1
+    assert "0 of 1" in results.value and "60 characters" in results.value
+
+
+def test_07_the_cutoff_trades_false_passes_for_false_fails():
+    cases = [
+        Case({"answer": text, "references": ["9"]}, label) for text, label in [("<9>", True), ("5", False)]
+    ]
+    cutoff, results = source("07", "cutoff")["cutoff_slider"]([0.6, 0.4], cases).children
+    assert "false pass" not in results.value and "false fail" not in results.value
+    cutoff.value = 0
+    assert "passes 2 of 2" in results.value and "false pass" in results.value
+    cutoff.value = 1
+    assert "false fail" in results.value and "&lt;9&gt;" in results.value
+
+
+def test_08_the_weights_choose_the_winner():
+    means = {"v1": {"facts": 0.9, "flow": 0.5}, "v2": {"facts": 0.6, "flow": 0.7}}
+    facts, flow, results = source("08", "weights")["weight_sliders"](
+        means, {"facts": 0.5, "flow": 0.5}
+    ).children
+    assert "v1 wins, by 0.050" in results.value
+    facts.value = 0
+    assert "v2 wins, by 0.200" in results.value
+    flow.value = 0
+    assert "at least one metric" in results.value

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable
 
-from looplab.cli import commands, services, studio_page
+from looplab.cli import commands, gating, new_project, services, studio_page
 from looplab.models.providers import PROVIDERS
 
 CASES_HELP = "a CSV, TSV, JSON Lines, JSON or .xlsx file"
@@ -68,6 +68,9 @@ def build_parser() -> argparse.ArgumentParser:
     models = add("models", services.list_models, "List the models that a provider offers.")
     models.add_argument("provider", choices=PROVIDERS)
 
+    new = add("new", new_project.create, "Write a small working eval project to edit.")
+    new.add_argument("folder", metavar="FOLDER", help="a new or empty folder")
+
     add("data", services.fetch_data, "Download the public data sets that the lessons use.")
 
     for subparser in (cases, run, score, compare, runs):
@@ -98,17 +101,5 @@ def _add_run_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--max-cost", metavar="USD", type=float, help="stop new model calls at this spending")
     group.add_argument("--replay", action="store_true", help="use stored replies where there are any")
     group.add_argument("--resume", action="store_true", help="finish the latest run of this name")
-    group.add_argument(
-        "--min-pass-rate", metavar="RATE", type=_rate, help="exit with 1 below it, such as 0.9"
-    )
     group.add_argument("--csv", metavar="FILE", help="also write every result to a new spreadsheet")
-
-
-def _rate(text: str) -> float:
-    try:
-        rate = float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    except ValueError:
-        rate = -1
-    if not 0 <= rate <= 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a rate from 0 to 1; write 90% as 0.9")
-    return rate
+    gating.add_options(parser)

@@ -11,14 +11,13 @@ from typing import Any
 
 from looplab import store
 from looplab.cases import CaseFile, load_cases
-from looplab.cli import json_output
+from looplab.cli import gating, json_output
 from looplab.cli.user_code import load_function, load_scorer, prints_to_stderr
 from looplab.display.report import Report
 from looplab.display.words import counted, decimals_for, percent, visible
 from looplab.records import LooplabError, to_plain
-from looplab.runs import compare, evaluate
+from looplab.runs import compare, evaluate, save_baseline
 from looplab.runs.evaluation import Interrupted, Stopped
-from looplab.runs.gate import objections
 from looplab.runs.slices import slice_ids
 
 SAMPLE_CASES = 5
@@ -58,7 +57,7 @@ def _run_system(options: Namespace, write: Callable[[str], None]) -> int:
         raise LooplabError(f"{options.csv} already exists. Give --csv a new name, or delete the file.")
     if options.by:
         slice_ids(cases, options.by)  # A wrong column is refused before the run, not after it.
-    status = 0
+    rules, status = gating.rules(options, cases), 0
     try:
         run = evaluate(
             load_function(options.system) if options.system else None,
@@ -80,17 +79,22 @@ def _run_system(options: Namespace, write: Callable[[str], None]) -> int:
             raise
         _tell(f"looplab: {stop}")
         run, status = stop.run, 2
-    reasons = objections(run, min_pass_rate=options.min_pass_rate)
-    gate = None if options.min_pass_rate is None else {"passed": not reasons, "reasons": reasons}
+    verdict = rules.apply(run)
+    gate = json_output.gate(verdict) if gating.is_set(options) else None
     write(_shown(run, json_output.run, options, gate=gate))
     sys.stdout.flush()
     if not run.complete:
         _tell("The results so far are kept. To finish, add --resume, and raise any --max-cost.")
-    if options.min_pass_rate is not None:
-        _tell(f"Gate failed: {'; '.join(reasons)}." if reasons else "Gate passed.")
+    if gating.is_set(options):
+        _tell("", *verdict.report().text().splitlines())
     if options.csv:
         run.to_csv(options.csv)
-    return status or (1 if reasons else 0)
+    gating.write_reports(options, verdict)
+    if options.save_baseline:
+        if verdict.passed:
+            save_baseline(run, options.save_baseline)
+        _tell(f"{'Saved' if verdict.passed else 'Did not save'} the baseline {options.save_baseline}.")
+    return status or (0 if verdict.passed else 1)
 
 
 def compare_runs(options: Namespace) -> int:

@@ -4,6 +4,7 @@ from typing import Any
 
 from looplab.records import Case
 from looplab.runs import Comparison, Run
+from looplab.runs.gating import Gate
 
 
 def case(case: Case) -> dict[str, Any]:
@@ -14,12 +15,19 @@ def run(run: Run) -> dict[str, Any]:
     keys = "name number dataset total passed errors complete stopped repeats pass_rate interval cost_usd"
     return {key: getattr(run, key) for key in keys.split()} | {
         "usage": {role or "all": run.usage(role) for role in (None, "system", "scorer")},
+        "pass_at_k": [run.pass_at_k(k) for k in range(1, run.repeats + 1)],
+        "pass_hat_k": [run.pass_hat_k(k) for k in range(1, run.repeats + 1)],
         "scorers": run.summary(),
         "failures": [
             {key: getattr(failure, key) for key in ("id", "input", "expected", "output", "error", "reason")}
             for failure in run.failures
         ],
     }
+
+
+def gate(verdict: Gate) -> dict[str, Any]:
+    shown = {key: getattr(verdict, key) for key in ("passed", "reasons", "difference", "interval")}
+    return shown | {"regressed": [result.id for result in verdict.regressed]}
 
 
 def comparison(change: Comparison) -> dict[str, Any]:

@@ -1,5 +1,6 @@
-"""A headline, some notes and a short table, as plain text or as HTML."""
+"""A headline, some notes and a short table, as plain text, HTML or Markdown."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
@@ -53,6 +54,14 @@ class Report:
             )
         return _framed("".join(parts))
 
+    def markdown(self) -> str:
+        lines = [f"### {_markdown(self.headline)}", "", *(f"- {_markdown(note)}" for note in self.notes)]
+        if self.rows:
+            table = [[_markdown(_cell(value, HTML_CELL_WIDTH)) for value in row] for row in self.rows]
+            table[:0] = [list(map(_markdown, self.header)), ["---"] * len(self.header)]
+            lines += ["", _markdown(self.caption), "", *(f"| {' | '.join(row)} |" for row in table)]
+        return "\n".join(lines) + "\n"
+
     def __repr__(self) -> str:
         return self.text()
 
@@ -91,6 +100,12 @@ def _cell(value: Any, width: int) -> str:
 def _html(text: str) -> str:
     # A dollar sign alone in its element cannot pair up, in viewers that ignore the classes too.
     return escape(visible(text)).replace("$", "<span>$</span>")
+
+
+def _markdown(text: str) -> str:
+    """An empty comment stops GitHub from making a link of an address, or calling somebody by an @name."""
+    escaped = re.sub(r"[\\`*_\[\]<>|&~$#!]", r"\\\g<0>", visible(text))
+    return re.sub(r"(?i)@|:(?=\S)|www(?=\.)", r"\g<0><!---->", escaped)
 
 
 def _html_row(tag: str, values: Sequence[Any]) -> str:

@@ -18,7 +18,7 @@ from looplab.models.request import body_for, build_request, reply_key, request_d
 from looplab.models.settings import setting
 from looplab.models.transport import Transport
 from looplab.records import LooplabError, ModelError, RunStopped, as_text, to_data
-from looplab.trace import OpenSpan, current_attempt, span
+from looplab.trace import OpenSpan, count_call, current_attempt, span
 
 if TYPE_CHECKING:
     import numpy
@@ -158,6 +158,7 @@ class Model:
     def _begin(self, messages: Any, parameters: dict[str, Any]) -> tuple[dict[str, Any], str, Reply | None]:
         """The request, its key, and the reply if there is one to replay."""
         request = build_request(messages, self._defaults | parameters)
+        count_call()
         digest, attempt = request_digest(self._endpoint, request), current_attempt.get()
         # Outside a run, a cell that is run twice asks the same question.
         key = reply_key(digest, *((attempt.repeat, attempt.occurrence(digest)) if attempt else (0, 0)))

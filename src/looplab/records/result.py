@@ -20,6 +20,7 @@ class Attempt:
     output: Any = None
     meta: Mapping[str, Any] = field(default_factory=Meta)
     trace: tuple[Span, ...] = ()
+    seconds: float | None = None  # A replayed reply takes its recorded time. None if no system ran.
 
 
 @dataclass(frozen=True, slots=True)

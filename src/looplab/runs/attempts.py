@@ -50,8 +50,9 @@ class Trial:
 
         state.role = "scorer"
         meta = snapshot(case.meta) if case.meta else type(case.meta)()
+        waited = None if self.system is None else seconds + state.replayed_seconds
         attempt = Attempt(
-            snapshot(case.input), snapshot(case.expected), snapshot(output), meta, state.trace()
+            snapshot(case.input), snapshot(case.expected), snapshot(output), meta, state.trace(), waited
         )
         scores: dict[str, Score] = {}
         errors = []

@@ -1,7 +1,9 @@
 """evaluate(): plans a run, works through it, and keeps every result."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +14,18 @@ from looplab.display.words import visible
 from looplab.records import BudgetSpent, Case, LooplabError, RunStopped, describe_error
 from looplab.runs import options
 from looplab.runs.attempts import Trial
+from looplab.runs.executors import work_on
 from looplab.runs.progress import Progress
 from looplab.runs.resuming import resumed, system_digest
 from looplab.runs.run import Run
 from looplab.runs.tracing import agent_noter
-from looplab.runs.workers import work_through
+from looplab.runs.workers import Done, Job, work_through
 from looplab.scorers.base import ScorerFunction, name_of
 from looplab.trace import RunState
 
 INTERRUPTED = "it was interrupted"
+EXECUTOR_CONCURRENCY = 16
+Work = Callable[[Sequence[Job]], Iterator[Done]]
 
 
 class Interrupted(KeyboardInterrupt):
@@ -54,7 +59,7 @@ def evaluate(
     *,
     name: str | None = None,
     scorers: Sequence[ScorerFunction] | None = None,
-    concurrency: int = 1,
+    concurrency: int | None = None,
     dataset: str | None = None,
     repeats: int = 1,
     timeout: float | None = None,
@@ -63,17 +68,23 @@ def evaluate(
     replay: bool = False,
     output: str | None = None,
     save: bool = True,
+    executor: Executor | None = None,
 ) -> Run:
     """Calls `system(case.input)` on every case, scores each output, and stores the run.
 
     The system and the scorers may be plain or async functions. `timeout` is the seconds that the
     system has for one case. `max_cost_usd` caps what calls through Model may spend. `resume` finishes
     the latest run of this name, and `replay` uses stored replies in place of live ones. With no system,
-    `output` names the column that holds the answers. `save=False` leaves the store alone.
+    `output` names the column that holds the answers. `save=False` leaves the store alone. With an
+    `executor`, its workers run the cases, `concurrency` at a time.
     """
     refuse_to_block_the_loop()
     planned = options.checked_cases(cases)
     options.check_system(system, output, planned)
+    if executor is not None and not isinstance(executor, Executor):
+        raise LooplabError("executor must be a concurrent.futures.Executor. Dask's is client.get_executor().")
+    if concurrency is None:
+        concurrency = 1 if executor is None else EXECUTOR_CONCURRENCY
     options.check_numbers(concurrency, repeats, timeout, max_cost_usd)
     trial = Trial(system, output, options.named_scorers(scorers, planned), timeout, RunState(max_cost_usd))
     if resume and not save:
@@ -90,10 +101,14 @@ def evaluate(
     earlier = None if number is None else resumed(store.read_run(path, number), plan)
     if earlier is None:
         number = store.create_run(path, plan) if save else None
-    if earlier or replay:
-        own, others = earlier is not None, replay
-        trial.run.recall = lambda case, key: store.find_reply(path, key, case, number, own=own, others=others)
-    return _finish(earlier or store.StoredRun(plan, {}, None, 0.0), trial, concurrency, path, number)
+    sources = {"own": earlier is not None, "others": replay}
+    work: Work = partial(work_through, trial, concurrency=concurrency)
+    if executor is not None:
+        stored = store.replies_by_case(path, number, **sources)
+        work = partial(work_on, executor, trial, concurrency=concurrency, stored=stored)
+    elif earlier or replay:
+        trial.run.recall = lambda case, key: store.find_reply(path, key, case, number, **sources)
+    return _finish(earlier or store.StoredRun(plan, {}, None, 0.0), trial, work, path, number)
 
 
 def _data_set_name(path: Path) -> str:
@@ -102,7 +117,7 @@ def _data_set_name(path: Path) -> str:
     return (whole.relative_to(here) if whole.is_relative_to(here) else whole).as_posix()
 
 
-def _finish(begun: store.StoredRun, trial: Trial, concurrency: int, path: Path, number: int | None) -> Run:
+def _finish(begun: store.StoredRun, trial: Trial, work: Work, path: Path, number: int | None) -> Run:
     plan, done, state = begun.plan, begun.results, trial.run
     jobs = [
         (position, case, repeat)
@@ -116,7 +131,7 @@ def _finish(begun: store.StoredRun, trial: Trial, concurrency: int, path: Path, 
     progress = Progress(plan.name, len(done) + len(jobs), len(done))
     stopped = None
     try:
-        for position, result in work_through(trial, jobs, concurrency):
+        for position, result in work(jobs):
             done[position, result.repeat] = result
             if writer:
                 writer.add(position, result)

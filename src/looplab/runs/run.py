@@ -13,7 +13,7 @@ from looplab.display.spreadsheet import write_csv
 from looplab.display.words import counted, decimals_for, dollars, percent
 from looplab.records import Case, LooplabError, Result, Usage
 from looplab.runs.slices import By, Slices, heading, slice_ids
-from looplab.stats import wilson_interval
+from looplab.stats import pass_at_k, pass_hat_k, wilson_interval
 
 if TYPE_CHECKING:
     import pandas
@@ -92,6 +92,14 @@ class Run:
     @property
     def interval(self) -> tuple[float, float]:
         return wilson_interval(sum(self.passes.values()) / self.repeats, self.total)
+
+    def pass_at_k(self, k: int) -> float:
+        """The chance that at least one of k tries passes, averaged over the cases."""
+        return math.fsum(pass_at_k(passes, self.repeats, k) for passes in self.passes.values()) / self.total
+
+    def pass_hat_k(self, k: int) -> float:
+        """pass^k: the chance that all of k tries pass, averaged over the cases."""
+        return math.fsum(pass_hat_k(passes, self.repeats, k) for passes in self.passes.values()) / self.total
 
     def usage(self, role: str | None = None) -> Usage:
         """The calls to models behind the results: all, or those of the "system" or a "scorer"."""
@@ -186,6 +194,9 @@ class Run:
         if failures:
             wrong = counted(len(failures) - self.errors, "wrong answer")
             notes.append(f"{wrong}, {counted(self.errors, 'error')}")
+        if (k := self.repeats) > 1:
+            once, always = (percent(rate(k), decimals) for rate in (self.pass_at_k, self.pass_hat_k))
+            notes.append(f"At least once (pass@{k}) {once}; every time (pass^{k}) {always}")
         notes += self._usage_notes()
         # Errors come first: they are rare, and say nothing of the answers until they are fixed.
         failures.sort(key=lambda result: result.error is None)

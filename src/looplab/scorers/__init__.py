@@ -5,6 +5,7 @@ from looplab.scorers.combined import any_of, criteria
 from looplab.scorers.judges import Judge, JudgeWarning, PairwiseJudge, Rubric
 from looplab.scorers.overlap import normalise, similarity, token_f1
 from looplab.scorers.retrieval import recall, reciprocal_rank
+from looplab.scorers.speed import performance
 from looplab.scorers.structured import json_fields, number, regex
 from looplab.scorers.text import contains, exact
 from looplab.scorers.tools import tool_arguments, tool_selection, tool_success
@@ -22,6 +23,7 @@ __all__ = [
     "json_fields",
     "normalise",
     "number",
+    "performance",
     "recall",
     "reciprocal_rank",
     "regex",

@@ -62,8 +62,12 @@ def paired_interval(gains: Sequence[float]) -> tuple[float, float]:
     """
     if len(gains) == 0:
         raise LooplabError("Need at least one pair of results.")
-    count = len(gains) + 2
-    mean = math.fsum(gains) / count
-    variance = (math.fsum(gain * gain for gain in gains) + 2) / count - mean**2
+    return interval_of_sums(math.fsum(gains), math.fsum(gain * gain for gain in gains), len(gains))
+
+
+def interval_of_sums(gained: float, squares: float, total: int) -> tuple[float, float]:
+    count = total + 2
+    mean = gained / count
+    variance = (squares + 2) / count - mean**2
     spread = Z_95 * math.sqrt(variance / count)
     return max(-1.0, mean - spread), min(1.0, mean + spread)

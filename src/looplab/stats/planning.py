@@ -2,10 +2,12 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Sequence
 from functools import cache
+from statistics import fmean
 
 from looplab.records import LooplabError
-from looplab.stats.inference import SIGNIFICANCE, wilson_interval
+from looplab.stats.inference import SIGNIFICANCE, interval_of_sums, wilson_interval
 
 MOST_PLANNED_CASES = 100_000
 
@@ -47,6 +49,18 @@ def cases_for_gain(*, fixed: float, broken: float = 0.0, power: float = 0.8) -> 
             raise LooplabError(f"A gain this small needs more than {MOST_PLANNED_CASES:,} cases.")
         most = min(2 * most, MOST_PLANNED_CASES)
     return bisect_left(range(most + 1), True, lo=most // 2 + 1, key=enough)
+
+
+def cases_for_tolerance(gains: Sequence[float], margin: float) -> int | None:
+    """How many cases that change as these did would put the paired interval above minus the margin."""
+    mean, square = fmean(gains), fmean(gain * gain for gain in gains)
+
+    def enough(total: int) -> bool:
+        return interval_of_sums(mean * total, square * total, total)[0] > -margin
+
+    if not enough(MOST_PLANNED_CASES):
+        return None
+    return bisect_left(range(MOST_PLANNED_CASES + 1), True, lo=len(gains), key=enough)
 
 
 def _check_change(fixed: float, broken: float) -> None:

@@ -2,7 +2,7 @@
 
 from looplab.store.agents import AgentVersion, list_agents, note_agent
 from looplab.store.database import FORMAT_VERSION, store_path
-from looplab.store.replies import find_reply
+from looplab.store.replies import find_reply, replies_by_case
 from looplab.store.runs import (
     MARK_VARIABLE,
     Plan,
@@ -33,6 +33,7 @@ __all__ = [
     "list_runs",
     "note_agent",
     "read_run",
+    "replies_by_case",
     "read_traces",
     "store_path",
 ]

@@ -19,3 +19,17 @@ def find_reply(path: Path, key: str, case_id: str, run: int | None, *, own: bool
             {"key": key, "case": json.dumps(case_id), "run": run, "own": own, "others": others},
         ).fetchone()
     return json.loads(row[0]) if row else None
+
+
+def replies_by_case(path: Path, run: int | None, *, own: bool, others: bool) -> dict[str, dict[str, Any]]:
+    """The same choice of replies all at once, by case and key, for workers that can't reach the store."""
+    found: dict[str, dict[str, Any]] = {}
+    if path.exists() and (own or others):
+        with transaction(path, write=False) as database:
+            for case_id, key, body in database.execute(
+                "SELECT case_id, key, body FROM replies WHERE key IS NOT NULL"
+                " AND (:own AND run IS :run OR :others AND run IS NOT :run) ORDER BY run IS :run, run",
+                {"run": run, "own": own, "others": others},
+            ):
+                found.setdefault(json.loads(case_id), {})[key] = json.loads(body)
+    return found

@@ -66,6 +66,9 @@ class Retriever:
         if self.store not in ("memory", "chroma"):
             raise LooplabError(f"store must be 'memory' or 'chroma', not {self.store!r}.")
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_index": None}  # A worker opens the index from its own disk.
+
     def __call__(self, query: Any) -> list[Passage]:
         return self.search(query)
 

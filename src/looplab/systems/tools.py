@@ -37,6 +37,10 @@ class Tool:
             raise LooplabError(f"Can't make a tool of {self.name}: {str(error).splitlines()[0]}") from None
         self._source = _source(function)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A class that pydantic made can't be pickled, and a worker may not have the source file.
+        return Tool, (self.function,), {"_source": self._source}
+
     def offered(self) -> dict[str, Any]:
         described = {"name": self.name, "description": self.description, "parameters": self.schema}
         return {"type": "function", "function": described}

@@ -1,0 +1,191 @@
+"""refine(): generate, check, feed back, and try again."""
+
+import math
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, Literal
+
+from looplab.calling import Abandoned, call, refuse_to_block_the_loop
+from looplab.display.report import Report
+from looplab.display.words import counted
+from looplab.records import (
+    Attempt,
+    Case,
+    LooplabError,
+    Result,
+    RunStopped,
+    Score,
+    Usage,
+    as_text,
+    describe_error,
+    is_chat,
+    snapshot,
+)
+from looplab.runs import options
+from looplab.scorers.base import ScorerFunction, to_score
+from looplab.trace import Watch, watched
+
+Stop = Literal["passed", "attempt limit", "time budget", "cost budget", "stall"]
+Feedback = Callable[[Result], str | None]
+
+
+def mean_score(result: Result) -> float:
+    """An attempt with an error has no score, and ranks below any that has."""
+    return -1.0 if result.error else fmean(score.value for score in result.scores.values())
+
+
+FEEDBACK: dict[str, Feedback] = {
+    "reasons": lambda last: f"It failed: {last.reason}\nWrite a corrected answer.",
+    "score": lambda last: f"It scored {max(0, mean_score(last)):.2f} out of 1.\nWrite a corrected answer.",
+    "none": lambda last: None,
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Refinement:
+    """Every attempt in order, and why there were no more."""
+
+    history: Sequence[Result]
+    stopped: Stop
+
+    @property
+    def best(self) -> Result:
+        """The attempt that passed, else the first of those with the highest mean score."""
+        return max(self.history, key=lambda one: (one.passed, mean_score(one), one.output is not None))
+
+    @property
+    def passed(self) -> bool:
+        return self.best.passed
+
+    @property
+    def output(self) -> Any:
+        """Raises if every attempt did, so that a run counts an error and not a wrong answer."""
+        if self.best.error and self.best.output is None:
+            raise LooplabError(f"no attempt gave an output ({self.stopped}): {self.history[-1].error}")
+        return self.best.output
+
+    def usage(self) -> Usage:
+        return Usage.of(span for result in self.history for span in result.trace)
+
+    def report(self) -> Report:
+        rows = [[number, one.output, one.reason or "passed"] for number, one in enumerate(self.history, 1)]
+        headline = f"Stopped after {counted(len(rows), 'attempt')}: {self.stopped}"
+        return Report(headline, (), ["attempt", "output", "checks"], rows)
+
+    def __repr__(self) -> str:
+        return self.report().text()
+
+    def _repr_html_(self) -> str:
+        return self.report().html()
+
+
+def refine(
+    generate: Callable[[Any], Any],
+    task: Any,
+    scorers: Sequence[ScorerFunction],
+    *,
+    feedback: str | Feedback = "reasons",
+    max_attempts: int = 3,
+    max_seconds: float | None = None,
+    max_cost_usd: float | None = None,
+    patience: int | None = 3,
+    expected: Any = None,
+    meta: Mapping[str, Any] | None = None,
+) -> Refinement:
+    """Calls `generate(prompt)` until every scorer passes its output, or a limit is reached.
+
+    The first prompt is the task, a text or a chat. Each later one is the task, the last output and the
+    `feedback` on it: "reasons", "score", "none", or a function of that attempt. `patience` attempts in a
+    row that beat no earlier score are a stall.
+    """
+    refuse_to_block_the_loop()
+    case = Case(task, expected, meta=meta or {})
+    options.check_system(generate, None, [case])
+    checks = options.named_scorers(scorers or [], [case])
+    limits = _Limits(max_attempts, max_seconds, max_cost_usd, patience)
+    if not (tell := feedback if callable(feedback) else FEEDBACK.get(feedback)):
+        raise LooplabError(f"feedback is {', '.join(map(repr, FEEDBACK))} or a function, not {feedback!r}.")
+    history: list[Result] = []
+    prompt = task
+    with watched("refine", arguments={"task": task}) as loop:
+        while True:
+            history.append(_attempt(generate, prompt, case, checks, limits, loop))
+            if stopped := limits.reached(history, loop):
+                loop.details["result"] = {"stopped": stopped, "attempts": len(history)}
+                return Refinement(tuple(history), stopped)
+            if history[-1].output is not None:  # Else there is nothing to comment on, so ask the same again.
+                prompt = _next_prompt(task, history[-1].output, tell(history[-1]))
+
+
+@dataclass(frozen=True)
+class _Limits:
+    attempts: int
+    seconds: float | None
+    cost_usd: float | None
+    patience: int | None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.attempts, int) or self.attempts < 1:
+            raise LooplabError("max_attempts must be a whole number, 1 or more, so that the loop ends.")
+        if self.patience is not None and not (isinstance(self.patience, int) and self.patience > 0):
+            raise LooplabError("patience must be a whole number, 1 or more, or None.")
+        for name, budget in (("max_seconds", self.seconds), ("max_cost_usd", self.cost_usd)):
+            if budget is not None and not (isinstance(budget, int | float) and 0 < budget < math.inf):
+                raise LooplabError(f"{name} must be a number above 0, or None.")
+
+    def reached(self, history: Sequence[Result], loop: Watch) -> Stop | None:
+        if history[-1].passed:
+            return "passed"
+        if self.seconds is not None and loop.seconds() >= self.seconds:
+            return "time budget"
+        if self.cost_usd is not None:
+            if (spent := Usage.of(loop.spans()).cost_usd) is None:
+                raise LooplabError(
+                    "The cost budget can't be enforced, since a call's cost is unknown. Give the price in "
+                    "dollars for a million input and output tokens: Model(..., price=(0.15, 0.60))."
+                )
+            if spent >= self.cost_usd:
+                return "cost budget"
+        if len(history) >= self.attempts:
+            return "attempt limit"
+        scores = list(map(mean_score, history))
+        since_best = len(scores) - 1 - scores.index(max(scores))
+        return "stall" if self.patience and since_best >= self.patience else None
+
+
+def _attempt(
+    generate: Callable[[Any], Any],
+    prompt: Any,
+    case: Case,
+    checks: Mapping[str, ScorerFunction],
+    limits: _Limits,
+    loop: Watch,
+) -> Result:
+    started, earlier, never = loop.seconds(), len(loop.spans()), threading.Event()
+    output, scores, failure, doing = None, dict[str, Score](), None, ""
+    try:
+        time_left = None if limits.seconds is None else limits.seconds - started
+        output = snapshot(call(generate, snapshot(prompt), time_left, never))
+        attempt = Attempt(
+            case.input, case.expected, output, case.meta, loop.spans()[earlier:], loop.seconds() - started
+        )
+        for name, check in checks.items():
+            doing = f"{name}: "
+            # An output that came in time deserves its verdict, so a check has a whole budget of its own.
+            scores[name] = to_score(call(check, attempt, limits.seconds, never), check)
+    except (RunStopped, Abandoned):
+        raise
+    except Exception as error:
+        failure = doing + (str(error) if isinstance(error, LooplabError) else describe_error(error))
+    seconds = loop.seconds() - started
+    return Result(case, output, scores, failure, seconds, trace=loop.spans()[earlier:])
+
+
+def _next_prompt(task: Any, output: Any, comment: str | None) -> Any:
+    """A fresh prompt each time: a growing chat costs more, and a small model copies its own mistakes."""
+    if not comment:
+        return task
+    note = f"An earlier answer was:\n{as_text(output).strip()}\n{comment}"
+    return [*task, {"role": "user", "content": note}] if is_chat(task) else f"{as_text(task)}\n\n{note}"

@@ -1,0 +1,67 @@
+"""Scores how long an answer took."""
+
+import math
+from dataclasses import dataclass
+
+from looplab.records import DEFAULT_THRESHOLD, Attempt, LooplabError, Score, as_text
+from looplab.scorers.base import Scorer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Performance(Scorer):
+    """Starts at 1, and is multiplied by limit over actual for each limit that is exceeded.
+
+    For answers made elsewhere, the times are in the columns `seconds` and `ttft`.
+    """
+
+    name: str = "performance"
+    max_duration: float = 30
+    max_ttft: float | None = None
+    threshold: float = DEFAULT_THRESHOLD
+
+    def __post_init__(self) -> None:
+        for limit in (self.max_duration, 1 if self.max_ttft is None else self.max_ttft):
+            if not (isinstance(limit, int | float) and limit > 0):
+                raise LooplabError("max_duration and max_ttft must be numbers of seconds above 0.")
+
+    @property
+    def needs_expected(self) -> bool:
+        return False
+
+    def score(self, attempt: Attempt) -> Score:
+        took = _column(attempt, "seconds") if attempt.seconds is None else attempt.seconds
+        times = {"duration": (took, self.max_duration)}
+        if self.max_ttft is not None:
+            times["first token"] = (_first_token(attempt), self.max_ttft)
+        value = math.prod(limit / actual for actual, limit in times.values() if actual > limit)
+        reason = ", ".join(
+            f"{name} {actual:.2f} s (limit {limit:g})" for name, (actual, limit) in times.items()
+        )
+        replayed = any(span.details.get("replayed") for span in attempt.trace)
+        return Score(float(value), reason=reason + ("; replayed, so as recorded" if replayed else ""))
+
+
+def _first_token(attempt: Attempt) -> float:
+    """From the start of the attempt, since a search before the call keeps the user waiting too."""
+    if attempt.seconds is None:
+        return _column(attempt, "ttft")
+    timed = [
+        span.start + span.details["ttft"] for span in attempt.trace if span.details.get("ttft") is not None
+    ]
+    if not timed:
+        raise LooplabError("no call timed its first token; pass ttft=True to the model's ask or chat")
+    return float(min(timed))
+
+
+def _column(attempt: Attempt, name: str) -> float:
+    try:
+        seconds = float(as_text(attempt.meta.get(name)).strip().removesuffix("s"))
+    except ValueError:
+        seconds = math.nan
+    if not 0 <= seconds < math.inf:
+        found = f", not {attempt.meta[name]!r:.40}" if name in attempt.meta else ""
+        raise LooplabError(f"the column {name!r} must hold a number of seconds, such as 1.5{found}")
+    return seconds
+
+
+performance = Performance()
