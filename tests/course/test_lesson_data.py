@@ -17,7 +17,8 @@ from looplab import evaluate, load_cases
 asked = json.loads(sys.argv[1])
 cases = [case for case in load_cases("data/questions.csv") if case.input in asked]
 runs = [evaluate(bot, cases, scorers=[right], save=False) for bot in (rag.v1, rag.v2, rag.v3)]
-print(json.dumps([[run.name, one.input, one.output.strip(), one.passed] for run in runs for one in run.results]))
+rows = [[run.name, one.input, one.output.strip(), one.passed] for run in runs for one in run.results]
+print(json.dumps(rows))
 """
 
 

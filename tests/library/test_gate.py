@@ -141,7 +141,8 @@ def test_a_gate_that_could_not_work_is_refused(options, message):
 def test_a_baseline_has_no_text_and_replaces_only_a_baseline(write):
     run = evaluate(lambda _: "secret output", [Case("secret input", "secret label", meta={"note": "secret"})])
     save_baseline(run, path := write("other.json", "[]").with_name("baseline.json"))
-    assert "secret" not in (text := path.read_text())
+    text = path.read_text()
+    assert "secret" not in text
     path.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
     assert gate(run, baseline=path)
     newer, impossible = text.replace('format": 1', 'format": 2'), text.replace('"passes": 0', '"passes": 5')

@@ -1,13 +1,15 @@
 """Sets the judges against people's verdicts on NQ301, and measures position bias on LLMBar."""
 
 from pathlib import Path
+from random import Random
 
 from judges import all_clues, calibrate, cheap_clues, contains, v1, v2
 
 from looplab import LooplabError, agreement, compare, evaluate, public_data, split_cases
 from looplab.course import league_table
 
-CALIBRATE_ON = 250  # Plenty for four weights, and each label costs a call to a slow model.
+# Each answer costs a call to a slow model. These are enough for four weights, and to see that v1 is poor.
+CALIBRATE_ON, V1_SAMPLE = 150, 100
 
 try:
     answers, pairs = (
@@ -17,15 +19,16 @@ try:
 except LooplabError as problem:
     raise SystemExit(problem) from None
 
-dev, test = split_cases(answers, test=0.45, by=lambda case: case.input["question"])
+dev, test = split_cases(answers, test=0.33, by=lambda case: case.input["question"])
+labelled = Random(0).sample(dev, CALIBRATE_ON)
 judges = {
-    "v1 vague rating": v1,
     "v2 yes or no": v2,
-    "v3 calibrated": calibrate(all_clues, dev[:CALIBRATE_ON]),
+    "v3 calibrated": calibrate(all_clues, labelled),
     "contains": contains,
-    "cheap checks, calibrated": calibrate(cheap_clues, dev[:CALIBRATE_ON]),
+    "cheap checks, calibrated": calibrate(cheap_clues, labelled),
 }
 runs = [evaluate(judge, test, name=name, save=False) for name, judge in judges.items()]
+runs.insert(0, evaluate(v1, Random(0).sample(test, V1_SAMPLE), name="v1 vague rating (a sample)", save=False))
 for run in runs[:3]:
     print(f"{run.name[:2]} pass rate {run.pass_rate:.1%} ({run.total} answers, {run.errors} errors)")
 

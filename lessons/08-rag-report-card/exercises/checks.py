@@ -13,7 +13,11 @@ Scores = dict[str, float]
 def weighs_digits(mean_rating: Callable[[Scores], Any]) -> str:
     for chances, rating, hint in [
         ({"4": 0.5, "5": 0.5}, 4.5, "Multiply each digit by its chance, and add."),
-        ({"1": 0.2, "5": 0.6, "The": 0.2}, 4.0, "Leave out the other tokens, and divide by the chance that is left."),
+        (
+            {"1": 0.2, "5": 0.6, "The": 0.2},
+            4.0,
+            "Leave out the other tokens, and divide by the chance that is left.",
+        ),
         ({"3": 0.5, "0": 0.25, "9": 0.25}, 3.0, "Only 1 to 5 are ratings."),
     ]:
         given = mean_rating(dict(chances))

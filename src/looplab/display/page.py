@@ -5,6 +5,7 @@ from html import escape
 from looplab.display.report import Report
 from looplab.display.words import percent, visible
 
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _STYLE = """
 :root { color-scheme: light dark; --line: #8884; --blue: #0072B2; --red: #D55E00 }
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 1000px; margin: 32px auto; padding: 0 20px }
@@ -30,7 +31,7 @@ def page_html(
     )
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         f'<meta name="viewport" content="width=device-width"><title>{title}</title><style>{_STYLE}</style>'
         f'</head><body><h1>{title}</h1><section class="{"passed" if passed else "failed"}">{verdict.html()}'
         f"</section><section>{bar}{run.html()}</section></body></html>\n"

@@ -160,15 +160,16 @@ class Rules:
         change = _mean(gains)
         if not gains or (change >= 0 if self.tolerate is None else _interval(gains)[0] > -self.tolerate):
             return
+        drop = f"the pass rate dropped by {points(-change)[1:]} points"
         if self.tolerate is None:
-            yield f"the pass rate dropped by {points(-change)[1:]} points"
+            yield drop
         elif change <= -self.tolerate:
-            yield f"the pass rate dropped by {points(-change)[1:]} points, and {self.tolerate * 100:g} are tolerated"
+            yield f"{drop}, and {self.tolerate * 100:g} are tolerated"
         else:
             enough = cases_for_tolerance(list(map(float, gains)), self.tolerate)
             yield (
-                f"{counted(len(gains), 'case')} can't rule out a drop of {self.tolerate * 100:g} points, so more "
-                f"cases are needed: {f'about {enough:,}' if enough else 'over 100,000'} at these rates"
+                f"{counted(len(gains), 'case')} can't rule out a drop of {self.tolerate * 100:g} points; "
+                f"more cases are needed, {f'about {enough:,}' if enough else 'over 100,000'} at these rates"
             )
 
 

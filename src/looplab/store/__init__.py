@@ -33,7 +33,7 @@ __all__ = [
     "list_runs",
     "note_agent",
     "read_run",
-    "replies_by_case",
     "read_traces",
+    "replies_by_case",
     "store_path",
 ]

@@ -1,0 +1,19 @@
+"""Prints each agent's pass rate on the test questions. A question passes when all three scorers pass it."""
+
+import warnings
+from pathlib import Path
+
+from agent import v1, v2, v3
+from grading import SCORERS
+
+from looplab import evaluate, load_cases, scorers, split_cases
+
+# It warns that the judge is the agent's own small model. The lesson says what that costs.
+warnings.simplefilter("ignore", scorers.JudgeWarning)
+_, test = split_cases(load_cases(Path(__file__).resolve().parent.parent / "data/questions.csv"), test=0.65)
+
+for name, agent in {"v1": v1, "v2": v2, "v3": v3}.items():
+    run = evaluate(agent, test, scorers=SCORERS, name=name, save=False)
+    used = run.usage()
+    replayed = f"{used.replayed} of {used.calls} replies replayed"
+    print(f"{name} pass rate {run.pass_rate:.0%} ({run.errors} errors; {replayed})")
