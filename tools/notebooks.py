@@ -82,7 +82,6 @@ def execute(notebook: Any, folder: Path, **settings: str) -> Any:
         **no_live_model(),
         **settings,
         "TQDM_DISABLE": "1",
-        "HF_HUB_DISABLE_PROGRESS_BARS": "1",
         "HF_HUB_VERBOSITY": "error",
         "LOOPLAB_HOME": str(folder / ".looplab"),
     }

@@ -8,6 +8,7 @@ from looplab.models import Model, embed, get_api_key, set_api_key, start_local_m
 from looplab.records import Attempt, Case, LooplabError, Score
 from looplab.runs import (
     Comparison,
+    Gate,
     Run,
     agreement,
     compare,
@@ -29,6 +30,7 @@ __all__ = [
     "Attempt",
     "Case",
     "Comparison",
+    "Gate",
     "Judge",
     "LooplabError",
     "Model",

@@ -168,8 +168,12 @@ class Watch:
     _attempt: AttemptState
     _number: int
 
+    @property
+    def start(self) -> float:
+        return self._attempt.spans[self._number].start
+
     def seconds(self) -> float:
-        return self._attempt.clock() - self._attempt.spans[self._number].start
+        return self._attempt.clock() - self.start
 
     def spans(self) -> tuple[Span, ...]:
         """Those that have run inside it so far, and none that ran beside it."""

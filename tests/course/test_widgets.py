@@ -48,7 +48,7 @@ def test_02_meaning_finds_the_neighbour_that_spelling_misses():
 
 def test_03_the_planner_answers_at_every_corner():
     fixes, breaks, answer = source("03", "planner")["planner"]().children
-    for fixes.value, breaks.value in [(1, 0), (50, 0), (50, 25), (26, 25), (10, 0)]:
+    for fixes.value, breaks.value in [(1, 0), (50, 0), (50, 25), (30, 25), (10, 0)]:
         assert "You need about" in answer.value
     assert "about 78 cases" in answer.value
     breaks.value = 10

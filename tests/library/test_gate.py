@@ -36,7 +36,7 @@ def test_any_drop_fails_and_an_even_trade_passes(as_baseline):
     dropped = gate(run_of(numbered(30), {0, 7}), baseline=baseline)
     assert dropped.reasons == ["the pass rate dropped by 3 points"]
     assert not dropped and [one.input for one in dropped.regressed] == [7]
-    with pytest.raises(AssertionError, match=r"(?s)dropped by 3 points.*Regressed"):
+    with pytest.raises(AssertionError, match=r"(?s)dropped by 3 points.*regressed +" + Case(7).id + r""):
         dropped.check()
     traded = gate(run_of(numbered(30)[::-1], {7}), baseline=baseline)
     assert traded and traded.check() is None and len(traded.regressed) == 1
@@ -129,6 +129,8 @@ def test_an_incomplete_run_passes_no_gate_and_is_no_baseline(tmp_path):
         ({"min_pass_rate": 90}, "from 0 to 1"),
         ({"tolerate": 0.05}, "needs a baseline"),
         ({"hold": ["expected"]}, "something to hold to"),
+        ({}, "could never fail"),
+        ({"min_pass_rate": 0, "hold": {"expected": "yes"}}, "as texts"),
         ({"baseline": "run"}, "this very run"),
         ({"baseline": "missing.json"}, "Can't read the baseline"),
     ],
@@ -140,7 +142,7 @@ def test_a_gate_that_could_not_work_is_refused(options, message):
 
 def test_a_baseline_has_no_text_and_replaces_only_a_baseline(write):
     run = evaluate(lambda _: "secret output", [Case("secret input", "secret label", meta={"note": "secret"})])
-    save_baseline(run, path := write("other.json", "[]").with_name("baseline.json"))
+    save_baseline(run.name, path := write("other.json", "[]").with_name("baseline.json"))
     text = path.read_text()
     assert "secret" not in text
     path.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
@@ -157,7 +159,7 @@ def test_a_baseline_of_format_1_opens(write):
     stored = '{"baseline_format": 1, "scorers": ["exact"], "repeats": 1, "cases": {\n'
     stored += '  "a": {"hash": "4ede5a11a5e1", "passes": 1, "critical": true}\n}}\n'
     verdict = gate(run_of([Case("hello", "yes", id="a")], {"hello"}), baseline=write("old.json", stored))
-    assert verdict.reasons == ["the pass rate dropped by 100 points", "1 critical case failed (a)"]
+    assert verdict.reasons == ["the pass rate dropped by 100 points", "1 critical case failed"]
 
 
 def test_reports_keep_text_as_text(tmp_path):
@@ -176,7 +178,7 @@ def test_reports_keep_text_as_text(tmp_path):
     assert not page.select("script, b, a, img, link") and "<script>x</script>" in page.text
     markdown = (tmp_path / "out/r.md").read_text(encoding="utf-8")
     assert not re.search(r"(?<!\\)<script|(?<!\\)\[a|@team|http://", markdown)
-    assert {len(re.findall(r"(?<!\\)\|", line)) for line in markdown.splitlines() if line[:1] == "|"} == {6}
+    assert {len(re.findall(r"(?<!\\)\|", line)) for line in markdown.splitlines() if line[:1] == "|"} == {7}
 
 
 def test_the_command_gates_saves_and_reports(write, tmp_path):
@@ -193,7 +195,28 @@ def test_the_command_gates_saves_and_reports(write, tmp_path):
     assert (done.returncode, verdict["difference"], verdict["regressed"]) == (1, -0.5, [Case("b").id])
     assert (tmp_path / "base.json").read_bytes() == saved
     assert all("dropped by 50" in (tmp_path / f"r.{kind}").read_text() for kind in ("xml", "md", "html"))
+    assert looplab("run", "bad.py:answer", "cases.csv", "--baseline", "answer").returncode == 1
     assert looplab("run", "good.py:answer", "cases.csv", "--baseline", "base.json").returncode == 0
+
+
+def test_the_command_claims_no_pass_without_a_gate_and_gates_on_no_stale_run(write, tmp_path):
+    write("cases.csv", "input,expected\na,a\n")
+    write("bot.py", "def answer(text): return open('said.txt').read()")
+    command = ["run", "bot.py:answer", "cases.csv"]
+    broken = looplab(
+        *command, "--save-baseline=base.json", "--junit=r.xml", "--markdown=r.md", "--html=r.html"
+    )
+    assert broken.returncode == 2 and not (tmp_path / "base.json").exists()
+    assert not [path for path in tmp_path.glob("r.*") if "gate" in path.read_text().lower()]
+    write("said.txt", "a")
+    assert looplab(*command, "--min-pass-rate=1", "--resume").returncode == 0
+
+
+def test_the_report_shows_a_new_critical_case_and_what_missed_the_minimum():
+    cases = [Case("stolen card", "yes", meta={"Critical?": "yes"}), *numbered(2)]
+    verdict = gate(run_of(cases, {"stolen card"}), baseline=run_of(cases[1:]))
+    assert re.search(r"critical +\w+ +stolen card", repr(verdict))
+    assert re.search(rf"failed +{cases[2].id}", repr(gate(run_of(cases[1:], {1}), min_pass_rate=1)))
 
 
 @pytest.mark.parametrize(

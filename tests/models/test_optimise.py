@@ -68,6 +68,18 @@ def test_the_budget_holds_when_a_candidate_is_dearer_than_planned(server, budget
     assert len(server.bodies) == search.calls <= budget and search.stopped == "call budget"
 
 
+def test_a_fault_raises_unless_that_would_lose_a_gain():
+    with pytest.raises(LooplabError, match="every case had an error: TypeError"):
+        optimise(lambda prompt, text: prompt + text, "start", **SPLITS)
+    better, broken = (lambda *_: Prompt("start", [("x", "a")])), (lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        optimise(knows_what_it_was_shown, "start", proposers=[broken], **SPLITS)
+    with pytest.warns(UserWarning, match="ZeroDivisionError"):
+        assert (
+            optimise(knows_what_it_was_shown, "start", proposers=[better, broken], **SPLITS).best == better()
+        )
+
+
 def test_ctrl_c_returns_the_log_and_leaves_the_test_unseen():
     def stop(*_):
         raise KeyboardInterrupt

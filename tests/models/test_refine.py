@@ -36,14 +36,14 @@ def giving(*outputs):
         ([3, 10, 4], {}, "passed", 2, 10),
         ([3, 9, 4, 10], {}, "attempt limit", 3, 9),
         ([3, 5, 5, 4, 10], {"max_attempts": 9, "patience": 2}, "stall", 4, 5),
-        ([1, 1, 1, 1, 10], {"max_attempts": 9, "patience": None}, "passed", 5, 10),
+        ([1, 1, 1, 1, 10], {"max_attempts": 9}, "passed", 5, 10),
         ([KeyError(), 0, "not a number"], {}, "attempt limit", 3, 0),
     ],
 )
 def test_it_says_why_it_stopped_and_returns_the_best(outputs, options, stopped, attempts, best):
     outcome = refine(giving(*outputs), "task", [is_ten], **options)
     assert (outcome.stopped, len(outcome.history), outcome.output) == (stopped, attempts, best)
-    assert outcome.passed == (best == 10) and stopped in repr(outcome)
+    assert outcome.passed == bool(outcome) == (best == 10) and stopped in repr(outcome)
 
 
 @pytest.mark.parametrize(
@@ -71,6 +71,27 @@ def test_a_chat_is_kept_whole_and_no_feedback_is_a_plain_resample():
 def test_a_loop_with_no_output_is_an_error_in_a_run():
     run = evaluate(lambda task: refine(lambda _: 1 / 0, task, [is_ten]).output, [Case("task", None)])
     assert run.errors == 1 and "ZeroDivisionError" in run.results[0].error
+
+
+def test_an_output_that_no_check_could_score_is_not_handed_on():
+    with pytest.raises(LooplabError, match="AttributeError"):
+        print(refine(str, "task", [lambda attempt: attempt.typo]).output)
+    with pytest.raises(LooplabError, match="expected="):
+        refine(str, "task", [scorers.exact])
+
+
+def test_each_attempt_is_timed_from_its_own_start(server):
+    model, server.steps = Model("openai:x", base_url=server.url), [streams({"content": "yes"})]
+
+    def generate(prompt):
+        said = model.ask(prompt, ttft=True)
+        current_attempt.get().replayed_seconds += 1000
+        return said
+
+    outcome = refine(
+        generate, "task", [scorers.performance(max_ttft=500, max_duration=1500), lambda _: False]
+    )
+    assert [one.scores["performance"].value for one in outcome.history] == [1, 1, 1]
 
 
 def test_the_time_budget_lets_go_of_a_call_that_hangs():

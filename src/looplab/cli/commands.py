@@ -16,7 +16,7 @@ from looplab.cli.user_code import load_function, load_scorer, prints_to_stderr
 from looplab.display.report import Report
 from looplab.display.words import counted, decimals_for, percent, visible
 from looplab.records import LooplabError, to_plain
-from looplab.runs import compare, evaluate, save_baseline
+from looplab.runs import compare, evaluate
 from looplab.runs.evaluation import Interrupted, Stopped
 from looplab.runs.slices import slice_ids
 
@@ -57,18 +57,19 @@ def _run_system(options: Namespace, write: Callable[[str], None]) -> int:
         raise LooplabError(f"{options.csv} already exists. Give --csv a new name, or delete the file.")
     if options.by:
         slice_ids(cases, options.by)  # A wrong column is refused before the run, not after it.
+    name = gating.run_name(options, options.name or options.output or options.system.rpartition(":")[2])
     rules, status = gating.rules(options, cases), 0
     try:
         run = evaluate(
             load_function(options.system) if options.system else None,
             cases,
-            name=options.name or (options.system.rpartition(":")[2] if options.system else None),
+            name=name,
             scorers=[load_scorer(target) for target in options.scorer] if options.scorer else None,
             concurrency=options.concurrency,
             repeats=options.repeats,
             timeout=options.timeout,
             max_cost_usd=options.max_cost,
-            resume=options.resume,
+            resume=gating.may_resume(options, name),
             replay=options.replay,
             output=options.output,
         )
@@ -89,11 +90,7 @@ def _run_system(options: Namespace, write: Callable[[str], None]) -> int:
         _tell("", *verdict.report().text().splitlines())
     if options.csv:
         run.to_csv(options.csv)
-    gating.write_reports(options, verdict)
-    if options.save_baseline:
-        if verdict.passed:
-            save_baseline(run, options.save_baseline)
-        _tell(f"{'Saved' if verdict.passed else 'Did not save'} the baseline {options.save_baseline}.")
+    _tell(*gating.write_files(options, verdict))
     return status or (0 if verdict.passed else 1)
 
 

@@ -1,15 +1,17 @@
 """The gate's part of `run` and `score`: its options, and the files that it writes."""
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
 
+from looplab import store
 from looplab.cases import CaseFile
+from looplab.display.words import counted, percent
 from looplab.records import LooplabError
-from looplab.runs.baselines import check_replaceable
-from looplab.runs.gate_files import check_target
-from looplab.runs.gating import Gate, Rules
-
-REPORTS = {"junit": Gate.to_junit, "markdown": Gate.to_markdown, "html": Gate.to_html}
+from looplab.runs import Gate, load_run, save_baseline
+from looplab.runs.baselines import check_replaceable, is_critical, names_a_file
+from looplab.runs.gate_files import KINDS, check_target, write
+from looplab.runs.gating import Rules
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +36,7 @@ def is_set(options: argparse.Namespace) -> bool:
 
 
 def rules(options: argparse.Namespace, cases: CaseFile) -> Rules:
-    for report in REPORTS:
+    for report in KINDS:
         if (path := getattr(options, report)) and check_target(path).resolve() == cases.path.resolve():
             raise LooplabError(f"--{report} would write over the cases. Give it another name.")
     if options.save_baseline:
@@ -44,10 +46,32 @@ def rules(options: argparse.Namespace, cases: CaseFile) -> Rules:
     return Rules.of(gated, options.min_pass_rate, options.baseline, options.tolerate, options.hold)
 
 
-def write_reports(options: argparse.Namespace, verdict: Gate) -> None:
-    for report, write in REPORTS.items():
-        if path := getattr(options, report):
-            write(verdict, path)
+def run_name(options: argparse.Namespace, name: str) -> str:
+    """A failed run must not take the baseline's name, or the gate would pass the next time."""
+    return f"{name} (candidate)" if name == options.baseline and not names_a_file(name) else name
+
+
+def may_resume(options: argparse.Namespace, name: str) -> bool:
+    """A gate needs today's results, and a finished run has nothing to resume."""
+    if not (options.resume and is_set(options)) or store.find_run(store.store_path(), name) is None:
+        return bool(options.resume)
+    return not load_run(name).complete
+
+
+def write_files(options: argparse.Namespace, verdict: Gate) -> Iterator[str]:
+    """Yields what to tell the user."""
+    run = verdict.run
+    for kind in KINDS:
+        if path := getattr(options, kind):
+            write(kind, path, run, verdict if is_set(options) else None)
+    if options.save_baseline and not verdict.passed:
+        yield f"Did not save the baseline {options.save_baseline}."
+    elif options.save_baseline:
+        save_baseline(run, options.save_baseline)
+        how = f"{percent(run.pass_rate)} pass, {counted(run.errors, 'error')}"
+        yield f"Saved the baseline {options.save_baseline}: {how}."
+        if any(is_critical(failure.case) for failure in run.failures):
+            yield "Warning: a critical case fails, so no gate will pass until it is fixed."
 
 
 def _rate(text: str) -> float:

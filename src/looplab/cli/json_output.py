@@ -3,8 +3,7 @@
 from typing import Any
 
 from looplab.records import Case
-from looplab.runs import Comparison, Run
-from looplab.runs.gating import Gate
+from looplab.runs import Comparison, Gate, Run
 
 
 def case(case: Case) -> dict[str, Any]:

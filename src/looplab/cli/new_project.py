@@ -44,6 +44,8 @@ def create(options: Namespace) -> int:
     )
     print("  looplab run system.py:answer cases.csv --baseline baseline.json")
     print("README.md says how to make it yours.")
+    if any((parent / ".git").exists() for parent in folder.resolve().parents):
+        print("It is inside a repository, so GitHub will not see its workflow until you move that.")
     return 0
 
 

@@ -21,9 +21,12 @@ table { border-collapse: collapse; width: 100%; font-size: 14px } tr { border-to
 
 
 def page_html(
-    name: str, passed: bool, verdict: Report, run: Report, rate: float, interval: tuple[float, float]
+    name: str, verdict: tuple[bool, Report] | None, run: Report, rate: float, interval: tuple[float, float]
 ) -> str:
-    title, (low, high) = f"{escape(visible(name))}: gate {'passed' if passed else 'failed'}", interval
+    title, gate, (low, high) = escape(visible(name)), "", interval
+    if verdict:
+        word = "passed" if verdict[0] else "failed"
+        title, gate = f"{title}: gate {word}", f'<section class="{word}">{verdict[1].html()}</section>'
     bar = (
         f'<div class="track" role="img" aria-label="Pass rate {percent(rate)}, with its interval">'
         f'<div class="rate" style="width:{rate:.1%}"></div>'
@@ -33,6 +36,5 @@ def page_html(
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         f'<meta name="viewport" content="width=device-width"><title>{title}</title><style>{_STYLE}</style>'
-        f'</head><body><h1>{title}</h1><section class="{"passed" if passed else "failed"}">{verdict.html()}'
-        f"</section><section>{bar}{run.html()}</section></body></html>\n"
+        f"</head><body><h1>{title}</h1>{gate}<section>{bar}{run.html()}</section></body></html>\n"
     )

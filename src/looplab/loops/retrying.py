@@ -2,8 +2,9 @@
 
 import math
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, Literal
 
@@ -27,6 +28,7 @@ from looplab.runs import options
 from looplab.scorers.base import ScorerFunction, to_score
 from looplab.trace import Watch, watched
 
+GRACE_SECONDS = 1.0
 Stop = Literal["passed", "attempt limit", "time budget", "cost budget", "stall"]
 Feedback = Callable[[Result], str | None]
 
@@ -59,11 +61,14 @@ class Refinement:
     def passed(self) -> bool:
         return self.best.passed
 
+    def __bool__(self) -> bool:
+        return self.passed
+
     @property
     def output(self) -> Any:
-        """Raises if every attempt did, so that a run counts an error and not a wrong answer."""
-        if self.best.error and self.best.output is None:
-            raise LooplabError(f"no attempt gave an output ({self.stopped}): {self.history[-1].error}")
+        """Raises if every attempt had an error, so that a run counts an error and not a wrong answer."""
+        if self.best.error:
+            raise LooplabError(f"no attempt could be scored ({self.stopped}): {self.history[-1].error}")
         return self.best.output
 
     def usage(self) -> Usage:
@@ -90,7 +95,7 @@ def refine(
     max_attempts: int = 3,
     max_seconds: float | None = None,
     max_cost_usd: float | None = None,
-    patience: int | None = 3,
+    patience: int | None = None,
     expected: Any = None,
     meta: Mapping[str, Any] | None = None,
 ) -> Refinement:
@@ -103,7 +108,11 @@ def refine(
     refuse_to_block_the_loop()
     case = Case(task, expected, meta=meta or {})
     options.check_system(generate, None, [case])
-    checks = options.named_scorers(scorers or [], [case])
+    if not scorers:
+        raise LooplabError("refine needs a scorer, to know when to stop.")
+    checks = options.named_scorers(scorers, [case])
+    if expected is None and any(getattr(check, "needs_expected", False) for check in checks.values()):
+        raise LooplabError("One of these scorers needs an expected value. Pass expected=.")
     limits = _Limits(max_attempts, max_seconds, max_cost_usd, patience)
     if not (tell := feedback if callable(feedback) else FEEDBACK.get(feedback)):
         raise LooplabError(f"feedback is {', '.join(map(repr, FEEDBACK))} or a function, not {feedback!r}.")
@@ -164,17 +173,18 @@ def _attempt(
     loop: Watch,
 ) -> Result:
     started, earlier, never = loop.seconds(), len(loop.spans()), threading.Event()
+    began = loop.start + started
     output, scores, failure, doing = None, dict[str, Score](), None, ""
     try:
         time_left = None if limits.seconds is None else limits.seconds - started
         output = snapshot(call(generate, snapshot(prompt), time_left, never))
-        attempt = Attempt(
-            case.input, case.expected, output, case.meta, loop.spans()[earlier:], loop.seconds() - started
-        )
+        own = tuple(replace(span, start=span.start - began) for span in loop.spans()[earlier:])
+        attempt = Attempt(case.input, case.expected, output, case.meta, own, loop.seconds() - started)
+        # An output that came in just in time still deserves its verdict.
+        deadline = time.monotonic() + max((limits.seconds or 0) - loop.seconds(), GRACE_SECONDS)
         for name, check in checks.items():
-            doing = f"{name}: "
-            # An output that came in time deserves its verdict, so a check has a whole budget of its own.
-            scores[name] = to_score(call(check, attempt, limits.seconds, never), check)
+            doing, time_left = f"{name}: ", limits.seconds and deadline - time.monotonic()
+            scores[name] = to_score(call(check, attempt, time_left, never), check)
     except (RunStopped, Abandoned):
         raise
     except Exception as error:

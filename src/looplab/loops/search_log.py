@@ -77,7 +77,7 @@ class Search:
             [
                 one.number,
                 one.change,
-                *(percent(run.pass_rate) if run else "" for run in (one.train, one.validation)),
+                *(_rate(run) if run else "" for run in (one.train, one.validation)),
                 one.outcome,
             ]
             for one in self.candidates
@@ -92,3 +92,8 @@ class Search:
 
     def _repr_html_(self) -> str:
         return self.report().html()
+
+
+def _rate(run: Run) -> str:
+    caveat = "cut short" if not run.complete else counted(run.errors, "error") if run.errors else ""
+    return percent(run.pass_rate) + (f" ({caveat})" if caveat else "")

@@ -3,8 +3,9 @@
 import inspect
 import math
 import random
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import combinations, cycle, islice
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 from looplab.loops.prompts import Prompt, Proposer, example_picker, instruction_writer
 from looplab.loops.search_log import Candidate, Search
 from looplab.models import Model
-from looplab.records import BudgetSpent, Case, LooplabError, ModelError, canonical
+from looplab.records import BudgetSpent, Case, LooplabError, ModelError, canonical, describe_error
 from looplab.runs import Run, compare, evaluate, options
 from looplab.scorers.base import ScorerFunction, name_of
 from looplab.trace import call_limit
@@ -59,18 +60,33 @@ def optimise(
         raise LooplabError(f"max_calls is {max_calls}, and the first prompt alone needs {bench.needed()}.")
 
     first = start if isinstance(start, Prompt) else Prompt(start)
-    log = [
-        Candidate(0, "start", first, "kept", bench.run(first, "validation", 0), bench.run(first, "train", 0))
-    ]
+    log = [_starting_point(first, bench)]
     try:
         stopped = _climb(log, bench, islice(cycle(proposers), max_candidates), random.Random(seed))
-    except KeyboardInterrupt:  # What was paid for is returned, and the test stays unseen.
+        best = Search(log, stopped, bench.calls, None).best
+        runs = []
+        if "test" in splits and best != first:
+            runs = [bench.run(first, "test", "start"), bench.run(best, "test", "best")]
+    except KeyboardInterrupt:
         return Search(tuple(log), "interrupted", bench.calls, None)
-    search = Search(tuple(log), stopped, bench.calls, None)
-    if "test" not in splits or search.best == first:
-        return search
-    change = compare(bench.run(first, "test", "start"), bench.run(search.best, "test", "best"))
-    return replace(search, calls=bench.calls, test=change)
+    except Exception as error:
+        if not any(one.kept for one in log[1:]):
+            raise
+        # The store keeps no prompts, so raising would lose a gain that has been paid for.
+        warnings.warn(f"The search stopped early: {describe_error(error)}", stacklevel=2)
+        return Search(tuple(log), f"error: {describe_error(error)}", bench.calls, None)
+    if not all(run.complete for run in runs):
+        return Search(tuple(log), "call budget", bench.calls, None)
+    return Search(tuple(log), stopped, bench.calls, compare(*runs) if runs else None)
+
+
+def _starting_point(first: Prompt, bench: "_Bench") -> Candidate:
+    validation = bench.run(first, "validation", 0)
+    if validation.errors == validation.total:
+        raise LooplabError(f"With the first prompt, every case had an error: {validation.failures[0].error}")
+    if not (train := bench.run(first, "train", 0)).complete:
+        raise LooplabError(f"The first prompt alone used all {bench.max_calls} calls. Raise max_calls.")
+    return Candidate(0, "start", first, "kept", validation, train)
 
 
 @dataclass

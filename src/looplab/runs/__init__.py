@@ -8,9 +8,11 @@ from looplab.runs.gating import gate
 from looplab.runs.plots import plot_cases, plot_confusion, plot_progress
 from looplab.runs.run import Run, load_run
 from looplab.runs.tracing import record_traces, traced
+from looplab.runs.verdict import Gate
 
 __all__ = [
     "Comparison",
+    "Gate",
     "Run",
     "agreement",
     "compare",

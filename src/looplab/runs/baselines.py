@@ -45,7 +45,7 @@ def case_hash(case: Case) -> str:
 
 
 def is_critical(case: Case) -> bool:
-    if is_blank(mark := case.meta.get(CRITICAL)):
+    if is_blank(mark := case.meta.get(CRITICAL, case.meta.get(f"{CRITICAL}?"))):
         return False
     try:
         return str(mark).strip().lower() in TICKS or as_verdict(mark)
@@ -61,12 +61,12 @@ def open_baseline(source: BaselineSource | Baseline) -> Baseline:
         return source
     if isinstance(source, Run):
         return Baseline.of(source)
-    if isinstance(source, int) or (isinstance(source, str) and not _names_a_file(source)):
+    if isinstance(source, int) or (isinstance(source, str) and not names_a_file(source)):
         return Baseline.of(load_run(source))
     return _read(Path(source).expanduser())
 
 
-def _names_a_file(text: str) -> bool:
+def names_a_file(text: str) -> bool:
     return text.lower().endswith(".json") or os.path.isfile(text)  # noqa: PTH113 (it takes any text)
 
 
@@ -99,8 +99,13 @@ def check_replaceable(path: Path) -> None:
             ) from None
 
 
-def save_baseline(run: Run, path: str | os.PathLike[str]) -> None:
+def save_baseline(run: Run | str | int, path: str | os.PathLike[str]) -> None:
     """Writes a file to commit. It has one sorted line a case, so that a diff shows which verdicts changed."""
+    run = run if isinstance(run, Run) else load_run(run)
+    if run.errors == run.total:
+        raise LooplabError(
+            f"Every case had an error, so anything would pass this baseline: {run.failures[0].error}"
+        )
     baseline, target = Baseline.of(run), Path(path).expanduser()
     check_replaceable(target)
     head = {"baseline_format": FORMAT_VERSION, "scorers": baseline.scorers, "repeats": baseline.repeats}

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 from xml.etree import ElementTree
 
 from looplab.display.page import page_html
@@ -17,6 +18,13 @@ LONGEST_TEXT = 2000
 _NOT_REPORTS = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".py", ".ipynb", ".sqlite")
 
 
+class Verdict(Protocol):
+    @property
+    def passed(self) -> bool: ...
+
+    def report(self, most: int = ...) -> Report: ...
+
+
 def check_target(path: str | os.PathLike[str]) -> Path:
     """A report replaces the last one, so a slip must not let it replace cases or code."""
     target = Path(path).expanduser()
@@ -25,8 +33,9 @@ def check_target(path: str | os.PathLike[str]) -> Path:
     return target
 
 
-def write(path: str | os.PathLike[str], text: str) -> None:
-    target = check_target(path)
+def write(kind: str, path: str | os.PathLike[str], run: Run, verdict: Verdict | None) -> None:
+    """With no verdict, a report shows the run and claims nothing."""
+    target, text = check_target(path), KINDS[kind](run, verdict)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(text.encode())
@@ -34,24 +43,30 @@ def write(path: str | os.PathLike[str], text: str) -> None:
         raise LooplabError(f"Can't write {target}: {error.strerror}.") from None
 
 
-def markdown(run: Run, verdict: Report) -> str:
-    return f"{verdict.markdown()}\n{replace(run.report(), rows=()).markdown()}"
+def _markdown(run: Run, verdict: Verdict | None) -> str:
+    if verdict is None:
+        return run.report().markdown()
+    return f"{verdict.report().markdown()}\n{replace(run.report(), rows=()).markdown()}"
 
 
-def page(run: Run, verdict: Report, passed: bool) -> str:
+def _page(run: Run, verdict: Verdict | None) -> str:
     header, rows, cut = result_table(run.failures, MOST_IN_A_PAGE)
     whole = replace(
         run.report(), header=header, rows=rows, caption=f"Failures. {cut}" if cut else "Failures:"
     )
-    return page_html(run.name, passed, verdict, whole, run.pass_rate, run.interval)
+    decided = None if verdict is None else (verdict.passed, verdict.report(MOST_IN_A_PAGE))
+    return page_html(run.name, decided, whole, run.pass_rate, run.interval)
 
 
-def junit(run: Run, verdict: Report, passed: bool) -> str:
+def _junit(run: Run, verdict: Verdict | None) -> str:
     """One suite for the gate's verdict, and one with a test for each case."""
     root = ElementTree.Element("testsuites", name="looplab")
-    whole = ElementTree.SubElement(_suite(root, "gate"), "testcase", classname="gate", name=_xml(run.name))
-    if not passed:
-        _problem(whole, "failure", verdict.headline, verdict.text())
+    if verdict is not None:
+        whole = ElementTree.SubElement(
+            _suite(root, "gate"), "testcase", classname="gate", name=_xml(run.name)
+        )
+        if not verdict.passed:
+            _problem(whole, "failure", verdict.report().headline, verdict.report().text())
     suite = _suite(root, run.name)
     for case in run.cases:
         tries = run.tries[case.id]
@@ -71,6 +86,9 @@ def junit(run: Run, verdict: Report, passed: bool) -> str:
         group.set("tests", str(tags["testcase"]))
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
+
+
+KINDS = {"junit": _junit, "markdown": _markdown, "html": _page}
 
 
 def _suite(root: ElementTree.Element, name: str) -> ElementTree.Element:

@@ -1,67 +1,17 @@
 """Decides whether a run may ship."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from looplab.display.report import MOST_ROWS, Report
 from looplab.display.words import counted, decimals_for, one_line, percent, points
-from looplab.records import Case, LooplabError, Result, tidy
-from looplab.runs import gate_files
+from looplab.records import Case, LooplabError, tidy
 from looplab.runs.baselines import Baseline, BaselineSource, case_hash, is_critical, open_baseline
-from looplab.runs.run import Run, load_run, result_table, telling
+from looplab.runs.run import Run, load_run, telling
 from looplab.runs.slices import slice_ids
+from looplab.runs.verdict import Gate
 from looplab.stats import paired_interval
 from looplab.stats.planning import cases_for_tolerance
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Gate:
-    """True if the run may ship. `difference` and `interval` are against the baseline, if there is one."""
-
-    run: Run
-    reasons: Sequence[str]
-    notes: Sequence[str] = ()
-    regressed: Sequence[Result] = ()
-    difference: float | None = None
-    interval: tuple[float, float] | None = None
-
-    @property
-    def passed(self) -> bool:
-        return not self.reasons
-
-    def __bool__(self) -> bool:
-        return self.passed
-
-    def check(self) -> None:
-        """Fails a test with the whole report, which a plain `assert` would cut short."""
-        __tracebackhide__ = True
-        if not self.passed:
-            raise AssertionError(self.report().text())
-
-    def report(self, most: int = 5 * MOST_ROWS) -> Report:
-        headline = "Gate passed." if self.passed else f"Gate failed: {'; '.join(self.reasons)}."
-        header, rows, cut = result_table(self.regressed, most)
-        rows = [[result.id, *row] for result, row in zip(self.regressed, rows, strict=False)]
-        return Report(
-            headline, self.notes, ["id", *header], rows, f"Regressed. {cut}" if cut else "Regressed:"
-        )
-
-    def to_junit(self, path: str | os.PathLike[str]) -> None:
-        gate_files.write(path, gate_files.junit(self.run, self.report(), self.passed))
-
-    def to_markdown(self, path: str | os.PathLike[str]) -> None:
-        gate_files.write(path, gate_files.markdown(self.run, self.report()))
-
-    def to_html(self, path: str | os.PathLike[str]) -> None:
-        gate_files.write(path, gate_files.page(self.run, self.report(gate_files.MOST_IN_A_PAGE), self.passed))
-
-    def __repr__(self) -> str:
-        return self.report().text()
-
-    def _repr_html_(self) -> str:
-        return self.report().html()
 
 
 def gate(
@@ -80,7 +30,10 @@ def gate(
     run = run if isinstance(run, Run) else load_run(run)
     if isinstance(baseline, str | int) and _is_stored_as(run, baseline):
         raise LooplabError(f"The baseline {baseline!r} is this very run. Give the new run another name.")
-    return Rules.of(run.cases, min_pass_rate, baseline, tolerate, hold).apply(run)
+    rules = Rules.of(run.cases, min_pass_rate, baseline, tolerate, hold)
+    if min_pass_rate is None and baseline is None and not rules.critical:
+        raise LooplabError("This gate could never fail. Give it a baseline, a minimum or critical cases.")
+    return rules.apply(run)
 
 
 def _is_stored_as(run: Run, name: str | int) -> bool:
@@ -120,9 +73,10 @@ class Rules:
         if hold and baseline is None and min_pass_rate is None:
             raise LooplabError("A slice needs something to hold to: a baseline, or a minimum pass rate.")
         base = None if baseline is None else open_baseline(baseline)
-        slices = dict(
-            named for one in ([hold] if isinstance(hold, str) else hold) for named in _slices(cases, one)
-        )
+        held = [hold] if isinstance(hold, str) else hold or ()
+        if isinstance(held, Mapping) or not all(isinstance(one, str) for one in held):
+            raise LooplabError('Name the slices to hold as texts, such as hold=["channel=chat", "language"].')
+        slices = dict(named for one in held for named in _slices(cases, one))
         # The baseline's marks count too, so that taking one off is a change that somebody has to accept.
         marked = {id_ for id_, verdict in base.cases.items() if verdict.critical} if base else set()
         critical = {case.id for case in cases if is_critical(case) or case.id in marked}
@@ -132,25 +86,27 @@ class Rules:
         if not run.complete:  # Its other figures would count cases that never ran as failures.
             return Gate(run, ["the run is incomplete"])
         gains = _gains(run, self.baseline) if self.baseline else {}
-        failed = [one.id for one in run.failures if one.id in self.critical]
+        failed = [one for one in run.failures if one.id in self.critical]
         reasons = [
             *self._below_minimum(run, "the pass rate"),
             *(_mismatches(run, self.baseline, gains) if self.baseline else ()),
             *self._dropped(list(gains.values())),
-            *([f"{counted(len(failed), 'critical case')} failed ({_some(failed)})"] if failed else ()),
+            *([f"{counted(len(failed), 'critical case')} failed"] if failed else ()),
         ]
         for name, ids in self.slices.items():
             reasons += self._below_minimum(run.only(ids), f"the pass rate for {name}")
             if (change := _mean([gain for id_, gain in gains.items() if id_ in ids])) < 0:
                 reasons.append(f"{name} dropped by {points(-change)[1:]} points")
-        if not (self.baseline and gains):
-            return Gate(run, reasons)
-        regressed = [telling(run.tries[id_]) for id_, gain in gains.items() if gain < 0]
-        regressed.sort(key=lambda result: result.id not in self.critical)
-        steps = list(gains.values())
-        return Gate(
-            run, reasons, _notes(run, self.baseline, gains), regressed, _mean(steps), _interval(steps)
+        notes = (
+            [f"{len(self.critical) - len(failed)} of {len(self.critical)} critical cases pass"]
+            if self.critical
+            else []
         )
+        if not (self.baseline and gains):
+            return Gate(run, reasons, notes, failed)
+        regressed = [telling(run.tries[id_]) for id_, gain in gains.items() if gain < 0]
+        notes, steps = _notes(run, self.baseline, gains) + notes, list(gains.values())
+        return Gate(run, reasons, notes, failed, regressed, _mean(steps), _interval(steps))
 
     def _below_minimum(self, run: Run, name: str) -> Iterator[str]:
         if self.min_pass_rate is not None and run.pass_rate < self.min_pass_rate:

@@ -1,5 +1,7 @@
 """A progress bar that appears only once work has gone on for a while."""
 
+import math
+import os
 import sys
 import time
 from typing import Any
@@ -12,7 +14,8 @@ QUIET_SECONDS = 2.0
 class Progress:
     def __init__(self, name: str, total: int, done: int) -> None:
         self._name, self._total, self._done = name, total, done
-        self._due = time.monotonic() + QUIET_SECONDS
+        # tqdm's own switch, which its notebook bar ignores.
+        self._due = math.inf if os.environ.get("TQDM_DISABLE") else time.monotonic() + QUIET_SECONDS
         self._bar: Any = None
 
     def advance(self) -> None:
