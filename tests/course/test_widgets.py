@@ -96,3 +96,12 @@ def test_08_the_weights_choose_the_winner():
     assert "v2 wins, by 0.200" in results.value
     flow.value = 0
     assert "at least one metric" in results.value
+
+
+def test_12_a_margin_passes_only_with_enough_cases():
+    size, _, breaks, _, results = source("12", "margin")["margin_explorer"]().children
+    assert "more cases are needed" in results.value
+    size.value = 300
+    assert "Gate passed" in results.value
+    breaks.value = 20
+    assert "dropped by 17 points" in results.value

@@ -48,7 +48,7 @@ def plot_cases(runs: Sequence[Run], *, title: str | None = None) -> "Figure":
     xlabel = "Version"
     if len(rows) > MOST_GRID_ROWS:
         rows.sort(key=lambda row: (len(set(row[1])) == 1, row[1][-1] == 1))
-        xlabel += f" ({MOST_GRID_ROWS} of {len(rows):,} cases, those that changed first)"
+        xlabel += f" ({MOST_GRID_ROWS} of {len(rows):,} cases, changed first)"
     finding = f"The changes fixed {counted(fixed, 'case')} and broke {broke or 'none'}"
     if len(runs) == 1:
         finding = f"{runs[0].name} passes {runs[0].passed:,} of {counted(runs[0].total, 'case')}"

@@ -1,0 +1,45 @@
+"""The router that is live, a tempting change to it, and the change that ships."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from looplab import Model
+
+LESSON = Path(__file__).resolve().parent.parent
+model = Model(recordings=LESSON / "recordings", temperature=0)
+# Keeps a model on a laptop from writing an essay. Hosted ones may think first, which a limit would cut off.
+LIMIT: dict[str, Any] = {"max_tokens": 20} if model.provider in ("local", "ollama") else {}
+
+SHORTCUTS = {
+    "billing": ["bill", "invoice", "instalment", "charge"],
+    "shipping": ["driver", "courier", "carrier", "locker", "time slot"],
+    "returns": ["return", "change", "cracked"],
+}
+MENDED = SHORTCUTS | {
+    "shipping": [*SHORTCUTS["shipping"], "tracking", "delivery"],
+    "returns": ["return", "exchange", "cracked"],
+}
+
+
+def v1(ticket: str) -> str:
+    """Lesson 04's best prompt."""
+    prompt = json.loads((LESSON / "data/prompt.json").read_bytes())
+    asked = {"role": "user", "content": f'Ticket: "{ticket}"\nWhich team? Answer in one word.'}
+    return str(model.chat([*prompt["messages"], asked], schema=prompt["schema"], **LIMIT).json()["team"])
+
+
+def keywords_first(ticket: str, rules: Mapping[str, Sequence[str]]) -> str:
+    for team, keywords in rules.items():
+        if any(keyword in ticket.lower() for keyword in keywords):
+            return team
+    return v1(ticket)
+
+
+def v2(ticket: str) -> str:
+    return keywords_first(ticket, SHORTCUTS)
+
+
+def v3(ticket: str) -> str:
+    return keywords_first(ticket, MENDED)
