@@ -30,7 +30,7 @@ judges = {
 runs = [evaluate(judge, test, name=name, save=False) for name, judge in judges.items()]
 runs.insert(0, evaluate(v1, Random(0).sample(test, V1_SAMPLE), name="v1 vague rating (a sample)", save=False))
 for run in runs[:3]:
-    print(f"{run.name[:2]} pass rate {run.pass_rate:.1%} ({run.total} answers, {run.errors} errors)")
+    print(f"{run.name[:2]} pass rate {run.pass_rate:.1%} ({run.total} answers, {run.errors} unreadable)")
 
 both = [case.meta["people"] for case in test if None not in case.meta["people"]]
 others = {
