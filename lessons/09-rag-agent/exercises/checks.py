@@ -44,7 +44,9 @@ def scores_selection(selection: Callable[[set[str], set[str]], Any]) -> str:
         given = selection(set(called), set(expected))
         told = f"With {sorted(called)} called and {sorted(expected)} expected, you gave {given}."
         require(isinstance(given, int | float) and abs(given - score) < 0.001, f"{told} {hint}")
-    return "An agent that calls every tool every time would get full marks from a score of missed tools alone."
+    return (
+        "An agent that calls every tool every time would get full marks from a score of missed tools alone."
+    )
 
 
 @exercise
@@ -58,6 +60,8 @@ def opens_once(make_tool: Callable[[Callable[[], Callable[[str], str]]], Any]) -
     tool = make_tool(open_index)
     require(callable(tool), "Return the tool, which is a function.")
     require(not opened, "The index was opened before any question was asked.")
-    require([tool("a"), tool("b")] == ["A", "B"], "The tool should return what the index finds for its query.")
+    require(
+        [tool("a"), tool("b")] == ["A", "B"], "The tool should return what the index finds for its query."
+    )
     require(len(opened) == 1, f"Two questions opened the index {len(opened)} times.")
     return "Nothing on import, and once at the first question."

@@ -1,5 +1,6 @@
 """The three scorers. Importing this file starts no work."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -20,4 +21,4 @@ def judge(attempt: Attempt) -> Score:
     return calibrated_judge()(attempt)
 
 
-SCORERS = [scorers.contains, scorers.tool_selection, judge]
+SCORERS: list[Callable[[Attempt], Score]] = [scorers.contains, scorers.tool_selection, judge]

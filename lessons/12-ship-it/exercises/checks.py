@@ -15,12 +15,18 @@ def closes_the_loophole(no_drop: Callable[[Verdicts, Verdicts], Any]) -> str:
         ({"a": True, "b": True, "c": False}, True, "Nothing changed."),
         ({"a": True, "b": False, "c": False}, False, "One case broke."),
         ({"a": True, "b": True}, False, "The failing case was deleted."),
-        ({"a": True, "b": False, "c": False, "d": True, "e": True, "f": True}, False, "New cases hide a drop."),
+        (
+            {"a": True, "b": False, "c": False, "d": True, "e": True, "f": True},
+            False,
+            "New cases hide a drop.",
+        ),
         ({"a": False, "b": True, "c": True, "d": False}, True, "The old cases did as well as before."),
     ]:
         given = bool(no_drop(dict(before), dict(after)))
         require(given == verdict, f"From {before} to {after} you gave {given}. {hint}")
-    return "A rate can rise because the system got better or because the exam got easier. Pairing tells which."
+    return (
+        "A rate can rise because the system got better or because the exam got easier. Pairing tells which."
+    )
 
 
 @exercise
