@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from looplab.records import BudgetSpent, LooplabError, RunStopped, Span, describe_error, to_plain
+from looplab.records import BudgetSpent, RunStopped, Span, error_message, to_plain
 
 HIDDEN = "(hidden)"  # Stands for an argument that is a secret.
 StoredReply = dict[str, Any]
@@ -66,6 +66,10 @@ class AttemptState:
     _numbers: Iterator[int] = field(default_factory=itertools.count)
     _asked: Counter[str] = field(default_factory=Counter)
     _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def stop(self, error: RunStopped) -> None:
+        self.cut_short = True
+        self.run.stop(error)
 
     def clock(self) -> float:
         return time.perf_counter() - self._started + self.replayed_seconds
@@ -150,7 +154,7 @@ def _step(attempt: AttemptState, kind: str, name: str, details: dict[str, Any]) 
     try:
         yield step
     except BaseException as error:
-        step.details["error"] = str(error) if isinstance(error, LooplabError) else describe_error(error)
+        step.details["error"] = error_message(error)
         raise
     finally:
         _enclosing.reset(token)
@@ -228,6 +232,5 @@ def count_call() -> None:
             return
     spent = BudgetSpent("it reached its budget of calls")
     if attempt := current_attempt.get():
-        attempt.cut_short = True
-        attempt.run.stop(spent)
+        attempt.stop(spent)
     raise spent

@@ -3,9 +3,7 @@
 import base64
 import hashlib
 import runpy
-import zipfile
 from argparse import Namespace
-from importlib import metadata
 from pathlib import Path
 
 from looplab.cases import load_cases
@@ -51,6 +49,9 @@ def create(options: Namespace) -> int:
 
 def _write_wheel(folder: Path) -> Path:
     """This very looplab, for the project's CI. It is not on PyPI, where its name could be anybody's."""
+    import zipfile  # Here, so that no other command pays for these at start-up.
+    from importlib import metadata
+
     version, needs = metadata.version("looplab"), metadata.metadata("looplab")
     about = ["Metadata-Version: 2.1", "Name: looplab", f"Version: {version}", "License: MIT"]
     for field in ("Requires-Python", "Provides-Extra", "Requires-Dist"):

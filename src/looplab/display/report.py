@@ -69,6 +69,19 @@ class Report:
         return self.html()
 
 
+class Reported:
+    """Shows itself as its report, in a terminal and in a notebook."""
+
+    def report(self) -> Report:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self.report().text()
+
+    def _repr_html_(self) -> str:
+        return self.report().html()
+
+
 def card_html(parts: Sequence[tuple[str, Any]]) -> str:
     """One item in full, with its line breaks, for reading and not for scanning."""
     rows = []

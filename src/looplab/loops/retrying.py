@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any, Literal
 
 from looplab.calling import Abandoned, call, refuse_to_block_the_loop
-from looplab.display.report import Report
+from looplab.display.report import Report, Reported
 from looplab.display.words import counted
 from looplab.records import (
     Attempt,
@@ -20,7 +20,7 @@ from looplab.records import (
     Score,
     Usage,
     as_text,
-    describe_error,
+    error_message,
     is_chat,
     snapshot,
 )
@@ -46,7 +46,7 @@ FEEDBACK: dict[str, Feedback] = {
 
 
 @dataclass(frozen=True, repr=False)
-class Refinement:
+class Refinement(Reported):
     """Every attempt in order, and why there were no more."""
 
     history: Sequence[Result]
@@ -78,12 +78,6 @@ class Refinement:
         rows = [[number, one.output, one.reason or "passed"] for number, one in enumerate(self.history, 1)]
         headline = f"Stopped after {counted(len(rows), 'attempt')}: {self.stopped}"
         return Report(headline, (), ["attempt", "output", "checks"], rows)
-
-    def __repr__(self) -> str:
-        return self.report().text()
-
-    def _repr_html_(self) -> str:
-        return self.report().html()
 
 
 def refine(
@@ -188,7 +182,7 @@ def _attempt(
     except (RunStopped, Abandoned):
         raise
     except Exception as error:
-        failure = doing + (str(error) if isinstance(error, LooplabError) else describe_error(error))
+        failure = doing + error_message(error)
     seconds = loop.seconds() - started
     return Result(case, output, scores, failure, seconds, trace=loop.spans()[earlier:])
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from looplab.display.report import Report
+from looplab.display.report import Report, Reported
 from looplab.display.spreadsheet import write_csv
 from looplab.display.words import counted, percent
 from looplab.loops.prompts import Prompt
@@ -32,7 +32,7 @@ class Candidate:
 
 
 @dataclass(frozen=True, repr=False)
-class Search:
+class Search(Reported):
     """`test` sets the best prompt against the first. It is None if there were no test cases or no gain."""
 
     candidates: Sequence[Candidate]
@@ -86,12 +86,6 @@ class Search:
         return Report(
             f"{tried} in {counted(self.calls, 'call')}; stopped: {self.stopped}", notes, header, rows
         )
-
-    def __repr__(self) -> str:
-        return self.report().text()
-
-    def _repr_html_(self) -> str:
-        return self.report().html()
 
 
 def _rate(run: Run) -> str:

@@ -212,8 +212,7 @@ class Model:
             if self._recordings and str(stop).startswith("No server"):
                 stop = RunStopped(f"This request has no recording, so it needs a live model. {stop}")
             if attempt:
-                attempt.cut_short = True
-                attempt.run.stop(stop)
+                attempt.stop(stop)
             raise stop from None
 
     def _require_a_price(self) -> None:

@@ -1,7 +1,14 @@
 """The plain data that every other room passes around."""
 
 from looplab.records.case import Case, Meta, column_key, content_id, with_unique_ids
-from looplab.records.errors import BudgetSpent, LooplabError, ModelError, RunStopped, describe_error
+from looplab.records.errors import (
+    BudgetSpent,
+    LooplabError,
+    ModelError,
+    RunStopped,
+    describe_error,
+    error_message,
+)
 from looplab.records.result import DEFAULT_THRESHOLD, Attempt, Result, Score
 from looplab.records.span import Span, outermost
 from looplab.records.usage import Usage
@@ -37,6 +44,7 @@ __all__ = [
     "column_key",
     "content_id",
     "describe_error",
+    "error_message",
     "is_blank",
     "is_chat",
     "outermost",

@@ -10,6 +10,11 @@ def describe_error(error: BaseException) -> str:
     return f"{type(error).__name__}: {message}" if message else type(error).__name__
 
 
+def error_message(error: BaseException) -> str:
+    """looplab's own messages need no class name in front."""
+    return str(error) if isinstance(error, LooplabError) else describe_error(error)
+
+
 class ModelError(LooplabError):
     """One call to a model failed. In a run, that fails the one case."""
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from looplab.display.report import Report
+from looplab.display.report import Report, Reported
 from looplab.display.words import counted, decimals_for, percent
 from looplab.records import LooplabError, as_text, as_verdict
 from looplab.runs.run import Run
@@ -13,7 +13,7 @@ from looplab.stats import wilson_interval
 
 
 @dataclass(frozen=True, repr=False)
-class Agreement:
+class Agreement(Reported):
     """A missing verdict counts against every rate. A rate with nothing to measure is None."""
 
     true_passes: int
@@ -75,12 +75,6 @@ class Agreement:
         return Report(
             f"Agrees with the labels on {shown(self.accuracy)} (95% interval {low} to {high})", notes
         )
-
-    def __repr__(self) -> str:
-        return self.report().text()
-
-    def _repr_html_(self) -> str:
-        return self.report().html()
 
 
 def agreement(verdicts: Iterable[Any] | Run, labels: Iterable[Any] | str) -> Agreement:

@@ -74,8 +74,7 @@ class Trial:
 
 def _failure(error: BaseException, state: AttemptState) -> str:
     if isinstance(error, RunStopped):  # Also from a thread of the system's own, which has no attempt.
-        state.cut_short = True
-        state.run.stop(error)
+        state.stop(error)
     return str(error) if isinstance(error, LooplabError) else _located(error)
 
 

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from looplab.records import Case, LooplabError, as_verdict, canonical, content_id, is_blank
-from looplab.runs.run import Run, load_run
+from looplab.runs.run import Run, as_run
 
 FORMAT_VERSION = 1
 CRITICAL = "critical"
@@ -55,14 +55,10 @@ def is_critical(case: Case) -> bool:
         ) from None
 
 
-def open_baseline(source: BaselineSource | Baseline) -> Baseline:
+def open_baseline(source: BaselineSource) -> Baseline:
     """A run, a stored run's name or number, or a file."""
-    if isinstance(source, Baseline):
-        return source
-    if isinstance(source, Run):
-        return Baseline.of(source)
-    if isinstance(source, int) or (isinstance(source, str) and not names_a_file(source)):
-        return Baseline.of(load_run(source))
+    if isinstance(source, Run | int) or (isinstance(source, str) and not names_a_file(source)):
+        return Baseline.of(as_run(source))
     return _read(Path(source).expanduser())
 
 
@@ -101,7 +97,7 @@ def check_replaceable(path: Path) -> None:
 
 def save_baseline(run: Run | str | int, path: str | os.PathLike[str]) -> None:
     """Writes a file to commit. It has one sorted line a case, so that a diff shows which verdicts changed."""
-    run = run if isinstance(run, Run) else load_run(run)
+    run = as_run(run)
     if run.errors == run.total:
         raise LooplabError(
             f"Every case had an error, so anything would pass this baseline: {run.failures[0].error}"

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from looplab.display.report import MOST_ROWS, Report
+from looplab.display.report import MOST_ROWS, Report, Reported
 from looplab.display.words import counted, decimals_for, p_value, percent, points
 from looplab.records import Case, LooplabError, Result
-from looplab.runs.run import Run, load_run, telling
+from looplab.runs.run import Run, as_run, telling
 from looplab.runs.slices import By, Slices, heading, slice_ids
 from looplab.stats import SIGNIFICANCE, paired_interval, sign_flip_p
 
@@ -45,7 +45,7 @@ class Pair:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Reported):
     """The figures cover the cases that both runs finished and that did not change between them."""
 
     before: Run
@@ -151,16 +151,10 @@ class Comparison:
             caveats.append(f"The scorers differ: {' against '.join(', '.join(run.scorers) for run in runs)}.")
         return caveats
 
-    def __repr__(self) -> str:
-        return self.report().text()
-
-    def _repr_html_(self) -> str:
-        return self.report().html()
-
 
 def compare(before: Run | str | int, after: Run | str | int) -> Comparison:
     """Compares two runs, or the stored runs of two names, on the cases that they share."""
-    old, new = (run if isinstance(run, Run) else load_run(run) for run in (before, after))
+    old, new = as_run(before), as_run(after)
     old_cases = {case.id: case for case in old.cases}
     added, edited, unfinished, pairs = [], [], [], []
     steps: list[int] = []  # Whole numbers, so that the test can count sign patterns exactly.

@@ -66,7 +66,8 @@ def _junit(run: Run, verdict: Verdict | None) -> str:
             _suite(root, "gate"), "testcase", classname="gate", name=_xml(run.name)
         )
         if not verdict.passed:
-            _problem(whole, "failure", verdict.report().headline, verdict.report().text())
+            report = verdict.report()
+            _problem(whole, "failure", report.headline, report.text())
     suite = _suite(root, run.name)
     for case in run.cases:
         tries = run.tries[case.id]

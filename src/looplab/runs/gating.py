@@ -7,7 +7,7 @@ from fractions import Fraction
 from looplab.display.words import counted, decimals_for, one_line, percent, points
 from looplab.records import Case, LooplabError, tidy
 from looplab.runs.baselines import Baseline, BaselineSource, case_hash, is_critical, open_baseline
-from looplab.runs.run import Run, load_run, telling
+from looplab.runs.run import Run, as_run, load_run, telling
 from looplab.runs.slices import slice_ids
 from looplab.runs.verdict import Gate
 from looplab.stats import paired_interval
@@ -27,7 +27,7 @@ def gate(
     With `tolerate`, the run must show that it has dropped by less than that margin. Each slice in `hold`,
     "COLUMN=VALUE" or all those of a "COLUMN", must pass by itself, with no tolerance.
     """
-    run = run if isinstance(run, Run) else load_run(run)
+    run = as_run(run)
     if isinstance(baseline, str | int) and _is_stored_as(run, baseline):
         raise LooplabError(f"The baseline {baseline!r} is this very run. Give the new run another name.")
     rules = Rules.of(run.cases, min_pass_rate, baseline, tolerate, hold)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from looplab import store
-from looplab.display.report import MOST_ROWS, Report
+from looplab.display.report import MOST_ROWS, Report, Reported
 from looplab.display.spreadsheet import write_csv
 from looplab.display.words import counted, decimals_for, dollars, percent
 from looplab.records import Case, LooplabError, Result, Usage
@@ -27,7 +27,7 @@ class Results(list[Result]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run:
+class Run(Reported):
     """Every rate is over all planned cases: one that raised or never ran counts as not passed."""
 
     name: str
@@ -222,12 +222,6 @@ class Run:
             notes.append(f"{used.cut_off:,} of the replies were cut off at the token limit.")
         return notes
 
-    def __repr__(self) -> str:
-        return self.report().text()
-
-    def _repr_html_(self) -> str:
-        return self.report().html()
-
 
 _RECORD_PARTS = ("input", "expected", "output", "passed", "error", "reason", "seconds")
 
@@ -251,6 +245,10 @@ def result_table(results: Sequence[Result], most: int) -> tuple[list[str], list[
     header = ["input", "expected", "output", *(["why"] if explain else [])]
     rows = [[result.input, result.expected, result.output, result.reason][: len(header)] for result in shown]
     return header, rows, f"The first {most} of {len(results):,}:" if len(results) > most else ""
+
+
+def as_run(run: Run | str | int) -> Run:
+    return run if isinstance(run, Run) else load_run(run)
 
 
 def load_run(name: str | int) -> Run:

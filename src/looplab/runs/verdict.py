@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from looplab.display.report import MOST_ROWS, Report
+from looplab.display.report import MOST_ROWS, Report, Reported
 from looplab.records import Result
 from looplab.runs import gate_files
 from looplab.runs.run import Run, result_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Gate:
+class Gate(Reported):
     """True if the run may ship. `difference` and `interval` are against the baseline, if there is one."""
 
     run: Run
@@ -53,9 +53,3 @@ class Gate:
 
     def to_html(self, path: str | os.PathLike[str]) -> None:
         gate_files.write("html", path, self.run, self)
-
-    def __repr__(self) -> str:
-        return self.report().text()
-
-    def _repr_html_(self) -> str:
-        return self.report().html()

@@ -7,7 +7,7 @@ from typing import Any
 from looplab import store
 from looplab.models import Model
 from looplab.models.reply import ToolCall
-from looplab.records import LooplabError, ModelError, RunStopped, as_text, describe_error, is_chat, to_data
+from looplab.records import LooplabError, ModelError, RunStopped, as_text, error_message, is_chat, to_data
 from looplab.systems.tools import Tool, read_arguments
 from looplab.trace import current_attempt, span
 
@@ -96,7 +96,7 @@ class Agent:
         except RunStopped:
             raise
         except Exception as error:
-            return f"Error: {error if isinstance(error, LooplabError) else describe_error(error)}"
+            return f"Error: {error_message(error)}"
         return as_text(result) or "(nothing)"
 
 
