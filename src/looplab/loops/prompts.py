@@ -1,13 +1,12 @@
 """A prompt that can be changed by a program, and the two ready-made ways to change it."""
 
-import json
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from looplab.models import Model
-from looplab.records import LooplabError, ModelError, Result, as_text
+from looplab.records import LooplabError, ModelError, Result, as_text, quoted
 
 FAILURES_SHOWN = 4
 LONGEST_SHOWN = 500
@@ -69,11 +68,11 @@ def example_picker(most: int) -> Proposer:
 
 def instruction_writer(model: Model) -> Proposer:
     def instructions(prompt: Prompt, failures: Sequence[Result], chance: random.Random) -> Prompt | None:
-        lines = [f"Instructions: {json.dumps(prompt.instructions, ensure_ascii=False)}"]
+        lines = [f"Instructions: {quoted(prompt.instructions)}"]
         for one in chance.sample(failures, min(FAILURES_SHOWN, len(failures))):
             wanted = ("Why it failed", one.reason) if one.expected is None else ("Right answer", one.expected)
             for name, value in (("\nInput", one.input), ("It said", one.output), wanted):
-                lines.append(f"{name}: {json.dumps(as_text(value)[:LONGEST_SHOWN], ensure_ascii=False)}")
+                lines.append(f"{name}: {quoted(as_text(value)[:LONGEST_SHOWN])}")
         asked = "\n".join(lines) + '\n\nReply in JSON, with the new "instructions".'
         chat = [{"role": "system", "content": REWRITE}, {"role": "user", "content": asked}]
         written = model.chat(chat, schema=SCHEMA).json()

@@ -108,3 +108,9 @@ def snapshot(value: Any) -> Any:
         return copy.deepcopy(value)
     except Exception:  # Locks, sockets and generators have no copy.
         return value
+
+
+def quoted(value: Any) -> str:
+    """For a prompt: on one line, so that it can't pose as another field, and with no chat markers in it."""
+    text = "\n".join(as_text(to_data(value)).splitlines()).encode("utf-8", "replace").decode()
+    return json.dumps(text, ensure_ascii=False).replace("<|", r"<\u007c")

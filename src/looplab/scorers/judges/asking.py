@@ -1,13 +1,12 @@
 """What every judge shares: its model, its warnings, and how it asks a question with fixed answers."""
 
-import json
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from looplab.models import Model
-from looplab.records import DEFAULT_THRESHOLD, Attempt, LooplabError, as_text, to_data
+from looplab.records import DEFAULT_THRESHOLD, Attempt, LooplabError, quoted
 from looplab.scorers.base import Scorer
 from looplab.scorers.judges.choices import Choice, read_choice
 
@@ -57,12 +56,10 @@ class ModelScorer(Scorer):
             "additionalProperties": False,
         }
         form = f'{"one sentence of reasoning, then " * reasoning}a "{field}"'
-        quoted = "\n".join(
-            f"{name}: {_quoted(value)}" for name, value in material.items() if value is not None
-        )
+        shown = "\n".join(f"{name}: {quoted(value)}" for name, value in material.items() if value is not None)
         chat = [
             {"role": "system", "content": f"{system_prompt}\n{GUARD} Reply in JSON, with {form}."},
-            {"role": "user", "content": f"{quoted}\n\n{question}"},
+            {"role": "user", "content": f"{shown}\n\n{question}"},
         ]
         wishes = {"temperature": self.temperature, "logprobs": ALTERNATIVES if self.logprobs else None}
         allowed = {name: value for name, value in wishes.items() if self.model.accepts(name)}
@@ -81,9 +78,3 @@ class ModelScorer(Scorer):
 
 def _warn(message: str) -> None:
     warnings.warn(message, JudgeWarning, stacklevel=1)  # From one place, so that each is shown once.
-
-
-def _quoted(value: Any) -> str:
-    """On one line, so that it can't pose as another field, and with no chat template's markers left in it."""
-    text = "\n".join(as_text(to_data(value)).splitlines()).encode("utf-8", "replace").decode()
-    return json.dumps(text, ensure_ascii=False).replace("<|", r"<\u007c")
