@@ -59,7 +59,8 @@ class Handler(BaseHTTPRequestHandler):
         server = self.server
         data = self.rfile.read(int(self.headers.get("content-length", 0)))
         with server.lock:
-            server.bodies.append(json.loads(data or "{}"))
+            self.body = json.loads(data or "{}")
+            server.bodies.append(self.body)
             server.headers.append(self.headers)
             step = server.steps.pop(0) if len(server.steps) > 1 else server.steps[0]
         step(self)

@@ -7,12 +7,14 @@ import threading
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, wait
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from looplab.records import LooplabError
+from looplab.records import LooplabError, Score
 
 if TYPE_CHECKING:
     import asyncio
+    from concurrent.futures import ThreadPoolExecutor
 
 # Waiting in short steps lets Ctrl-C through on Windows, and lets a stopped run let go.
 POLL_SECONDS = 0.1
@@ -31,7 +33,7 @@ def call(function: Callable[[Any], Any], argument: Any, timeout: float | None, s
         answer = function(argument)
     else:
         answer = _await(_in_thread(function, argument), timeout, stop)
-    if type(answer) is not str and inspect.isawaitable(answer):
+    if type(answer) not in (str, bool, Score) and inspect.isawaitable(answer):
         refuse_to_block_the_loop()
         return _await(_on_loop(answer, timeout), timeout, stop)
     return answer
@@ -64,17 +66,27 @@ def _await(future: Future[_Outcome], timeout: float | None, stop: threading.Even
 
 
 def _in_thread(function: Callable[[Any], Any], argument: Any) -> Future[_Outcome]:
+    def work() -> _Outcome:
+        try:
+            return function(argument), None
+        except BaseException as error:
+            return None, error
+
+    return _as_daemon(partial(contextvars.copy_context().run, work))
+
+
+def _as_daemon(function: Callable[[], Any]) -> Future[Any]:
     """Python cannot kill a thread. A daemon at least cannot keep the process alive, as a pool's can."""
-    future: Future[_Outcome] = Future()
+    future: Future[Any] = Future()
     future.set_running_or_notify_cancel()
 
     def work() -> None:
         try:
-            future.set_result((function(argument), None))
+            future.set_result(function())
         except BaseException as error:
-            future.set_result((None, error))
+            future.set_exception(error)
 
-    threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True).start()
+    threading.Thread(target=work, daemon=True).start()
     return future
 
 
@@ -98,6 +110,17 @@ def _on_loop(awaitable: Awaitable[Any], timeout: float | None) -> Future[_Outcom
     return asyncio.run_coroutine_threadsafe(work(), loop)
 
 
+def _daemon_threads() -> "ThreadPoolExecutor":
+    """For asyncio.to_thread. Python waits at exit for the usual pool, so one hung call would hold it."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    class DaemonThreads(ThreadPoolExecutor):  # asyncio takes no other kind of executor.
+        def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+            return _as_daemon(partial(function, *args, **kwargs))
+
+    return DaemonThreads()
+
+
 def _shared_loop(instead_of: object = None) -> "asyncio.AbstractEventLoop":
     """One loop serves every run, so that a module-level async client keeps its connections."""
     import asyncio
@@ -105,5 +128,6 @@ def _shared_loop(instead_of: object = None) -> "asyncio.AbstractEventLoop":
     with _loop_lock:
         if _loops.get(os.getpid()) in (None, instead_of):
             loop = _loops[os.getpid()] = asyncio.new_event_loop()
+            loop.set_default_executor(_daemon_threads())
             threading.Thread(target=loop.run_forever, name=_LOOP_THREAD, daemon=True).start()
         return _loops[os.getpid()]

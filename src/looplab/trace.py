@@ -3,7 +3,6 @@
 import itertools
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -64,7 +63,7 @@ class AttemptState:
     replayed_seconds: float = 0.0
     _started: float = field(default_factory=time.perf_counter)
     _numbers: Iterator[int] = field(default_factory=itertools.count)
-    _asked: Counter[str] = field(default_factory=Counter)
+    _asked: dict[str, int] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def stop(self, error: RunStopped) -> None:
@@ -75,6 +74,8 @@ class AttemptState:
         return time.perf_counter() - self._started + self.replayed_seconds
 
     def trace(self) -> tuple[Span, ...]:
+        if not self.spans:
+            return ()
         return tuple(
             replace(
                 span,
@@ -89,7 +90,7 @@ class AttemptState:
     def occurrence(self, request: str) -> int:
         """How often this attempt has made the request before."""
         with self._lock:
-            self._asked[request] += 1
+            self._asked[request] = self._asked.get(request, 0) + 1
             return self._asked[request] - 1
 
 

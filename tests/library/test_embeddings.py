@@ -17,11 +17,11 @@ def test_like_meanings_lie_close_and_the_order_is_kept():
 
 
 def test_vectors_come_from_disk_the_second_time(tmp_path, monkeypatch):
-    embeddings._encoder()
+    embeddings.encoder()
     monkeypatch.setenv("LOOPLAB_CACHE", str(tmp_path))
     texts = ["one", "", "broken \ud83d", "long " * 5000]
     first = embed(texts)
-    monkeypatch.setattr(embeddings, "_encoder", None)
+    monkeypatch.setattr(embeddings, "encoder", None)
     assert (embed(texts[::-1]) == first[::-1]).all()
     assert embed([]).shape == (0, 384)
 

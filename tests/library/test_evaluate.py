@@ -96,7 +96,12 @@ def test_it_works_inside_a_running_loop_and_keeps_one_loop_for_every_run():
 
 
 @pytest.mark.parametrize(
-    "hang", ["def hang(n): n and time.sleep(9999)", "async def hang(n): await asyncio.sleep(n * 9999)"]
+    "hang",
+    [
+        "def hang(n): n and time.sleep(9999)",
+        "async def hang(n): await asyncio.sleep(n * 9999)",
+        "async def hang(n): await asyncio.to_thread(time.sleep, n * 9999)",
+    ],
 )
 def test_a_hang_is_timed_out_and_does_not_keep_the_process_alive(hang):
     script = f"import asyncio, time\nfrom looplab import *\n{hang}\n"

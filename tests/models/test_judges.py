@@ -3,6 +3,7 @@
 import json
 import math
 import warnings
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -102,6 +103,13 @@ def test_an_unreadable_verdict_is_an_error_and_no_score(server, model, step):
 def test_no_reasoning_can_change_the_verdict(reasoning, verdict):
     reply = Reply({"content": json.dumps({"reasoning": reasoning, "verdict": verdict})})
     assert read_choice(reply, "verdict", ("yes", "no")).chances[verdict] == 1
+
+
+@given(st.lists(st.sampled_from(["yes", "no", "not ", "Verdict:", '"verdict"', *' .*`"{}:\n']), max_size=7))
+def test_a_verdict_is_read_only_from_a_reply_that_says_it_and_nothing_against_it(pieces):
+    with suppress(LooplabError):
+        choice = read_choice(Reply({"content": "".join(pieces)}), "verdict", ("yes", "no"))
+        assert [piece for piece in pieces if piece in ("yes", "no", "not ")] == [choice.option]
 
 
 def test_a_model_that_refuses_temperature_is_sent_none(server):

@@ -2,6 +2,8 @@
 
 import runpy
 import socket
+import subprocess
+import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -99,6 +101,31 @@ def test_it_needs_the_token_and_each_empty_screen_says_what_to_do(page, served, 
     assert not Path("store").exists()
     with socket.socket() as probe:
         assert probe.connect_ex(("127.0.0.1", urlsplit(url).port)) != 0
+
+
+def test_it_reads_a_store_that_two_runs_are_writing(page, served):
+    script = """
+import os, sys, time
+from looplab import Case, evaluate
+def system(number):
+    time.sleep(0 if os.path.exists("finish") else 0.1)
+    return number
+evaluate(system, [Case(n, n) for n in range(3000)], name=sys.argv[1])
+"""
+    names = ["left-hand", "right-hand"]
+    writers = [subprocess.Popen([sys.executable, "-c", script, name]) for name in names]
+    try:
+        with served() as url:
+            page.goto(url)
+            for name in names:
+                seen(page, name)
+            expect(rows(page).filter(has_text="100.0%")).to_have_count(0)
+            Path("finish").touch()
+            assert [writer.wait(60) for writer in writers] == [0, 0]
+            press(page, "Refresh")
+            expect(rows(page).filter(has_text="100.0%")).to_have_count(2)
+    finally:
+        Path("finish").touch()
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])

@@ -1,18 +1,18 @@
 """Reads CSV and TSV text, whichever usual separator it has."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
 from looplab.cases.columns import Columns
+from looplab.cases.limits import MOST_CELL_CHARACTERS, check_cells, check_value
 from looplab.cases.table import HEADER_SEARCH_ROWS, Line, Table, filled, find_header, table_from_lines
 from looplab.records import LooplabError
 
 SEPARATORS = ",;\t|"
-MOST_CELL_CHARACTERS = 10_000_000
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 
 
@@ -27,6 +27,9 @@ def read_delimited(text: str, wanted: Columns) -> Table:
     # Only a header typed as "text, team" shows that a space after the separator is not data.
     spaced = any(cell.startswith(" ") for cell in _header(text, separator, wanted)[1:])
     lines = list(_lines(text, separator, strict=True, spaced=spaced))
+    if csv.field_size_limit() > MOST_CELL_CHARACTERS:  # The setting is global, and others may raise it.
+        for place, cells in lines:
+            check_value(cells, place)
     table = table_from_lines(lines, wanted, f"Put double quotes round a text that holds {separator!r}.")
     table.notes += _swallowed_rows(lines, separator)
     table.separator = separator
@@ -57,10 +60,13 @@ def _fit(text: str, separator: str, wanted: Columns) -> tuple[int, int]:
 
 
 def _lines(text: str, separator: str, *, strict: bool, spaced: bool) -> Iterator[Line]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=strict, skipinitialspace=spaced)
+    lines = (found[0] for found in _LINE.finditer(text))  # StringIO would copy it all, four times the size.
+    reader = csv.reader(lines, delimiter=separator, strict=strict, skipinitialspace=spaced)
     row = line = 1
+    count = 0
     try:
         for cells in reader:
+            check_cells(count := count + len(cells))
             yield Line(_place(row, line), cells)
             row, line = row + 1, reader.line_num + 1
     except csv.Error as error:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from looplab.cases.columns import Columns, listed
+from looplab.cases.limits import check_value, too_deep
 from looplab.cases.table import Row, Table, refuse_repeated_names
 from looplab.records import LooplabError, column_key, is_chat
 
@@ -31,6 +32,7 @@ def read_json(text: str, wanted: Columns) -> Table:
     header: dict[str, str] = {}
     rows = []
     for place, record in records:
+        check_value(record, place)
         if isinstance(record, str) or is_chat(record):
             record = {"input": record}
         if not isinstance(record, dict):
@@ -90,7 +92,7 @@ def _documents(text: str) -> Iterator[tuple[str, Any]]:
                 "JSON allows no comments, single quotes or trailing commas."
             ) from None
         except RecursionError:
-            raise LooplabError(f"line {line} is nested too deeply.") from None
+            raise too_deep(f"line {line}") from None
         except ValueError as error:
             raise LooplabError(f"line {line}: {error}") from None
         yield f"line {line}", document

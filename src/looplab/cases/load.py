@@ -12,6 +12,7 @@ from looplab.cases.columns import Columns, how_to_name, listed, resolve, runners
 from looplab.cases.conversations import group_turns
 from looplab.cases.delimited import read_delimited
 from looplab.cases.json_files import read_json
+from looplab.cases.limits import check_value, read_within_limit
 from looplab.cases.table import Row, Table
 from looplab.cases.workbook import read_workbook
 from looplab.records import (
@@ -84,9 +85,9 @@ def _read_table(file: Path, wanted: Columns, sheet: str | None, encoding: str | 
     if suffix in UNREAD_SUFFIXES:
         raise LooplabError(f"looplab does not read {suffix} files. Save it as CSV, JSON Lines or .xlsx.")
     if suffix in WORKBOOK_SUFFIXES:
-        return read_workbook(file.read_bytes(), wanted, sheet)
+        return read_workbook(read_within_limit(file), wanted, sheet)
 
-    text, used = decode(file.read_bytes(), encoding)
+    text, used = decode(read_within_limit(file), encoding)
     if "\0" in text[:8]:
         raise LooplabError(
             "it is not a text file, or is UTF-16 with no byte-order mark. Save it as CSV UTF-8."
@@ -114,6 +115,7 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
 
 def _cases(table: Table, columns: Columns) -> list[Case]:
     first_places: dict[str, str] = {}
+    used = {columns.input, columns.expected, columns.id} - {columns.output}
     cases = []
     for row in table.rows:
         written_id = as_text(row.values.get(columns.id or "")).strip() if columns.id else ""
@@ -124,21 +126,21 @@ def _cases(table: Table, columns: Columns) -> list[Case]:
             )
         if written_id:
             first_places[written_id] = row.place
-        cases.append(_case(row, columns, written_id))
+        cases.append(_case(row, columns, used, written_id))
     if all(_is_blank(case.input) for case in cases):
         raise LooplabError(f"the input column, {columns.input!r}, is empty in every row.")
     return with_unique_ids(cases)
 
 
-def _case(row: Row, columns: Columns, written_id: str) -> Case:
+def _case(row: Row, columns: Columns, used: set[str | None], written_id: str) -> Case:
     value = row.values.get(columns.input or "")
     if value is None:
         raise LooplabError(f"{row.place} has no {columns.input!r}.")
     if isinstance(value, str) and value.lstrip().startswith("[") and "role" in value:
         value = _chat_in(value.strip()) or value
+        check_value(value, row.place)
     expected = row.values.get(columns.expected) if columns.expected else None
-    used = {columns.input, columns.expected, columns.id} - {columns.output}
-    meta = Meta((name, cell) for name, cell in row.values.items() if name not in used)
+    meta = Meta({name: cell for name, cell in row.values.items() if name not in used})
     if isinstance(nested := row.values.get("meta"), dict) and not any(name in meta for name in nested):
         del meta["meta"]  # As `looplab cases --json` writes it.
         meta.update(nested)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from looplab.cases.columns import Columns
+from looplab.cases.limits import check_cells
 from looplab.records import LooplabError, column_key
 
 HEADER_SEARCH_ROWS = 30
@@ -67,18 +68,19 @@ def table_from_lines(lines: Sequence[Line], wanted: Columns, too_many_advice: st
     while not names[-1]:
         names.pop()
     header = [name or f"column {number}" for number, name in enumerate(names, 1)]
+    check_cells(len(header) * (len(lines) - start))  # Short rows are filled out below.
     refuse_repeated_names(header, lines[start].place)
     table = Table(header, [])
     if skipped := sum(1 for line in lines[:start] if filled(line.cells)):
         table.notes.append(f"The header is {lines[start].place}; {skipped} row(s) above it were skipped.")
     for place, cells in lines[start + 1 :]:
-        if filled(cells[len(header) :]):
+        if len(cells) > len(header) and filled(cells[len(header) :]):
             raise LooplabError(
                 f"{place} has {len(cells)} cells, too many for the header's {len(header)}. {too_many_advice}"
             )
         if len(header) > 1 and cells == lines[start].cells:
             raise LooplabError(f"{place} repeats the header, as when two files are joined. Delete that row.")
-        if filled(cells):
+        if any(map(str.strip, cells)):
             padded = cells + [""] * (len(header) - len(cells))
             table.rows.append(Row(place, dict(zip(header, padded, strict=False))))
     return table

@@ -7,13 +7,22 @@ import warnings
 from typing import Any
 
 from looplab.cases.columns import Columns, how_to_name, listed
+from looplab.cases.limits import check_cells, check_size, check_value
 from looplab.cases.table import HEADER_SEARCH_ROWS, Line, Table, filled, table_from_lines
 from looplab.records import LooplabError, column_key, describe_error
 
+MOST_ROWS = 1_048_576
+
 
 def read_workbook(data: bytes, wanted: Columns, sheet: str | None) -> Table:
+    import zipfile
+
     try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:  # It never unpacks more than the size declared.
+            check_size(sum(part.file_size for part in archive.infolist()), "unpacked, it is")
         values, formulas = _sheets(data, computed=True), _sheets(data, computed=False)
+    except LooplabError:
+        raise
     except Exception as error:  # openpyxl lets zip, XML and key errors through as they come.
         raise LooplabError(f"it is not a readable .xlsx workbook ({describe_error(error)}).") from None
     sheets = {
@@ -29,6 +38,8 @@ def read_workbook(data: bytes, wanted: Columns, sheet: str | None) -> Table:
                     f"cell {written.coordinate} is a formula with no saved value. "
                     "Open the file in a spreadsheet program and save it."
                 )
+    for line in sheets[chosen]:
+        check_value(line.cells, line.place)
     table = table_from_lines(sheets[chosen], wanted, "Give every column that is in use a name.")
     if len(sheets) > 1:
         table.notes.append(f"Read the sheet {chosen!r}, of {listed(list(sheets))}.")
@@ -41,11 +52,19 @@ def _sheets(data: bytes, *, computed: bool) -> dict[str, list[tuple[Any, ...]]]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # They are about styles and drop-downs, which are not read.
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed)
-        sheets = {}
+        sheets: dict[str, list[tuple[Any, ...]]] = {}
+        cells = 0
         for sheet in book.worksheets:
             # Some programs write a wrong size, which would cut rows off.
             sheet.reset_dimensions()
-            sheets[sheet.title] = list(sheet.iter_rows())
+            rows = sheets[sheet.title] = []
+            for row in sheet.iter_rows():  # A gap is filled with empty cells, so a small file can hold many.
+                check_cells(cells := cells + len(row))
+                rows.append(row)
+                if len(rows) > MOST_ROWS:
+                    raise LooplabError(
+                        f"the sheet {sheet.title!r} has over {MOST_ROWS:,} rows, Excel's limit."
+                    )
     return sheets
 
 

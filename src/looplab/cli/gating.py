@@ -8,7 +8,7 @@ from looplab import store
 from looplab.cases import CaseFile
 from looplab.display.words import counted, percent
 from looplab.records import LooplabError
-from looplab.runs import Gate, load_run, save_baseline
+from looplab.runs import Gate, save_baseline
 from looplab.runs.baselines import check_replaceable, is_critical, names_a_file
 from looplab.runs.gate_files import KINDS, check_target, write
 from looplab.runs.gating import Rules
@@ -53,9 +53,9 @@ def run_name(options: argparse.Namespace, name: str) -> str:
 
 def may_resume(options: argparse.Namespace, name: str) -> bool:
     """A gate needs today's results, and a finished run has nothing to resume."""
-    if not (options.resume and is_set(options)) or store.find_run(store.store_path(), name) is None:
+    if not (options.resume and is_set(options)):
         return bool(options.resume)
-    return not load_run(name).complete
+    return not next((run.complete for run in store.list_runs(store.store_path()) if run.name == name), False)
 
 
 def write_files(options: argparse.Namespace, verdict: Gate) -> Iterator[str]:

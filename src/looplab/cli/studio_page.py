@@ -17,7 +17,7 @@ from typing import Any
 
 from looplab.cli.user_code import split_target
 from looplab.models.local import HOST, is_listening
-from looplab.records import LooplabError
+from looplab.records import LooplabError, missing_extra
 
 PORTS = range(8866, 8886)
 NAME = "looplab-studio"
@@ -25,7 +25,7 @@ NAME = "looplab-studio"
 
 def serve_studio(options: Namespace) -> int:
     if not all(map(find_spec, ("voila", "ipywidgets", "ipykernel"))):
-        raise LooplabError('Studio needs an extra. In the clone, run: pip install ".[studio]"')
+        raise missing_extra("Studio", "studio")
     for target in filter(None, [options.system, *options.scorer]):
         if not (file := split_target(target)[0]).is_file():
             raise LooplabError(f"There is no file {file}.")

@@ -9,7 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from looplab.folders import cache_folder
-from looplab.records import LooplabError, as_text
+from looplab.records import LooplabError, as_text, missing_extra
 
 if TYPE_CHECKING:
     import numpy
@@ -51,7 +51,7 @@ def _vectors(texts: set[str], database: sqlite3.Connection) -> dict[str, bytes]:
     missing = sorted(texts - vectors.keys(), key=lambda text: (len(text), text))
     for start in range(0, len(missing), BATCH):
         batch = missing[start : start + BATCH]
-        for text, vector in zip(batch, _encoder().embed(batch, batch_size=32), strict=True):
+        for text, vector in zip(batch, encoder().embed(batch, batch_size=32), strict=True):
             vectors[text] = vector.astype("<f4").tobytes()
         with database:
             rows = [(_key(text), vectors[text]) for text in batch]
@@ -64,16 +64,14 @@ def _key(text: str) -> bytes:
 
 
 @cache
-def _encoder() -> Any:
+def encoder() -> Any:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     try:
         from fastembed import TextEmbedding
         from fastembed.common.model_description import ModelSource, PoolingType
     except ImportError:
-        raise LooplabError(
-            'Local embeddings need an extra. In the clone, run: pip install ".[embeddings]"'
-        ) from None
+        raise missing_extra("Embedding", "embeddings") from None
     if MINILM not in {model["model"] for model in TextEmbedding.list_supported_models()}:
         TextEmbedding.add_custom_model(MINILM, PoolingType.MEAN, True, ModelSource(hf=MINILM), WIDTH)
     folder = cache_folder() / "models"

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from looplab.folders import cache_folder
 from looplab.models.providers import local_url
 from looplab.models.settings import setting
-from looplab.records import LooplabError
+from looplab.records import LooplabError, missing_extra
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF"
 GGUF = "smollm2-1.7b-instruct-q4_k_m.gguf"
@@ -29,7 +29,7 @@ _children: list["subprocess.Popen[str]"] = []  # Held, so that their pipes stay 
 def gguf_path(given: str | os.PathLike[str] | None = None) -> Path:
     """The given file, else LOOPLAB_GGUF, else the course's model, which is downloaded once."""
     if not (find_spec("xllamacpp") and find_spec("huggingface_hub")):
-        raise LooplabError('The local model needs an extra. In the clone, run: pip install ".[local]"')
+        raise missing_extra("The local model", "local")
     path = Path(given or setting("LOOPLAB_GGUF") or _download()).expanduser()
     try:
         with path.open("rb") as file:

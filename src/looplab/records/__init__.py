@@ -8,6 +8,7 @@ from looplab.records.errors import (
     RunStopped,
     describe_error,
     error_message,
+    missing_extra,
 )
 from looplab.records.result import DEFAULT_THRESHOLD, Attempt, Result, Score
 from looplab.records.span import Span, outermost
@@ -48,6 +49,7 @@ __all__ = [
     "error_message",
     "is_blank",
     "is_chat",
+    "missing_extra",
     "outermost",
     "plain_form",
     "quoted",

@@ -56,6 +56,8 @@ class Case:
         return hash(self.id)
 
     def asks_the_same_as(self, other: "Case") -> bool:
+        if other is self:
+            return True
         mine, theirs = (self.input, self.expected), (other.input, other.expected)
         return list(map(canonical, mine)) == list(map(canonical, theirs))
 
@@ -63,6 +65,8 @@ class Case:
 def with_unique_ids(cases: Iterable[Case]) -> list[Case]:
     """Keeps every repeated input, as ID, ID-2, ID-3. An id that was written twice is an error."""
     unique = list(cases)
+    if len({case.id for case in unique}) == len(unique):
+        return unique
     places: defaultdict[str, list[int]] = defaultdict(list)
     for place, case in enumerate(unique):
         places[case.id].append(place)

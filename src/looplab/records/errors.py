@@ -28,3 +28,11 @@ class RunStopped(LooplabError):
 
 class BudgetSpent(RunStopped):
     """The run's spending cap was reached."""
+
+
+def missing_extra(feature: str, extra: str) -> LooplabError:
+    """Never `pip install looplab[...]`, which would ask PyPI for a name that is not ours there."""
+    return LooplabError(
+        f'{feature} needs an extra. In the clone, run: pip install ".[{extra}]". '
+        f'Or give its git URL: pip install "looplab[{extra}] @ git+URL"'
+    )

@@ -17,6 +17,8 @@ _SCALARS = (str, int, bool, type(None))
 
 def to_plain(value: Any) -> Any:
     """The value as strict JSON data. What has no JSON form becomes its repr."""
+    if type(value) in _SCALARS:
+        return value
     try:
         return _plain(value)
     except Exception:  # A cycle, or a broken repr, in a user's object must not lose the run.
@@ -35,6 +37,8 @@ def _refuse(value: Any) -> str:
 def _plain(value: Any, otherwise: Callable[[Any], str] = repr) -> Any:
     if type(value) in _SCALARS:
         return value
+    if type(value) is dict:  # The commonest, so before the slower tests.
+        return {str(key): _plain(item, otherwise) for key, item in value.items()}
     if isinstance(value, enum.Enum):
         return _plain(value.value, otherwise)
     if isinstance(value, str):
@@ -57,6 +61,8 @@ def _plain(value: Any, otherwise: Callable[[Any], str] = repr) -> Any:
 
 def as_text(value: Any) -> str:
     """Text as it is, a chat as one line a turn, nothing for None, and JSON for the rest."""
+    if type(value) is str:
+        return value
     plain = to_plain(value)
     if isinstance(plain, str):
         return plain
@@ -82,6 +88,8 @@ def is_chat(value: Any) -> bool:
 
 def tidy(text: str, *, case_sensitive: bool = False) -> str:
     """Text without the differences that a reader would not see or mind."""
+    if text.isascii():
+        return text.strip() if case_sensitive else text.strip().lower()
     text = plain_form(text.strip())
     return text if case_sensitive else plain_form(text.casefold())
 

@@ -98,6 +98,8 @@ def evaluate(
 
     path = store.store_path()
     number = store.find_run(path, name) if resume else None
+    if number is not None:
+        store.Journal(path, number).recover()
     earlier = None if number is None else resumed(store.read_run(path, number), plan)
     if earlier is None:
         number = store.create_run(path, plan) if save else None

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from looplab import store
 from looplab.display.words import counted, decimals_for, one_line, percent, points
 from looplab.records import Case, LooplabError, tidy
 from looplab.runs.baselines import Baseline, BaselineSource, case_hash, is_critical, open_baseline
-from looplab.runs.run import Run, as_run, load_run, telling
+from looplab.runs.run import Run, as_run, telling
 from looplab.runs.slices import slice_ids
 from looplab.runs.verdict import Gate
 from looplab.stats import paired_interval
@@ -37,10 +38,11 @@ def gate(
 
 
 def _is_stored_as(run: Run, name: str | int) -> bool:
+    reference = name if isinstance(name, str) else f"@{name}"
     return (
         run.number is not None
-        and name in (run.name, run.number, f"@{run.number}")
-        and (load_run(name).number == run.number)
+        and reference in (run.name, f"@{run.number}")
+        and store.find_run(store.store_path(), reference) == run.number
     )
 
 

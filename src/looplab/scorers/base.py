@@ -30,20 +30,22 @@ class Scorer:
     @overload
     def __call__(self, /, **options: Any) -> Self: ...
     def __call__(self, attempt: Attempt | None = None, /, **options: Any) -> Score | Self:
+        scorer = self._with(options) if options else self
+        if attempt is None:
+            return scorer
+        if not hasattr(attempt, "output"):
+            known = ", ".join(field.name for field in fields(self))
+            raise LooplabError(f"Name {self.name}'s options ({known}), or use {self.name}.grade().")
+        if scorer.needs_expected and attempt.expected is None:
+            raise LooplabError("this case has no expected value")
+        return to_score(scorer.score(attempt), scorer)
+
+    def _with(self, options: dict[str, Any]) -> Self:
         if unknown := options.keys() - (known := [field.name for field in fields(self)]):
             raise LooplabError(f"{self.name} has no option {min(unknown)!r}. It has {', '.join(known)}.")
         if not 0 <= options.get("threshold", 0) <= 1:
             raise LooplabError(f"A threshold runs from 0 to 1, so {options['threshold']} can't be one.")
-        if attempt is not None and not hasattr(attempt, "output"):
-            raise LooplabError(
-                f"Name {self.name}'s options ({', '.join(known)}), or use {self.name}.grade()."
-            )
-        scorer = replace(self, **options) if options else self
-        if attempt is None:
-            return scorer
-        if scorer.needs_expected and attempt.expected is None:
-            raise LooplabError("this case has no expected value")
-        return to_score(scorer.score(attempt), scorer)
+        return replace(self, **options)
 
     def grade(
         self, output: Any, expected: Any = None, *, input: Any = None, meta: Mapping[str, Any] | None = None
@@ -54,6 +56,8 @@ class Scorer:
 
 def to_score(answer: Any, scorer: object) -> Score:
     """Gives a scorer's answer its verdict. What is not a score is an error, never a default."""
+    if type(answer) is Score and _is_finished(answer):
+        return answer
     score = answer if isinstance(answer, Score) else Score(answer)
     value = score.value
     if type(value) is not bool and type(value) is not float:
@@ -69,6 +73,11 @@ def to_score(answer: Any, scorer: object) -> Score:
         raise LooplabError(f"a Score's passed must be True, False or None, not {passed!r:.60}")
     parts = {str(name): to_score(part, None).value for name, part in score.parts.items()}
     return Score(float(value), bool(passed), str(score.reason), parts)
+
+
+def _is_finished(score: Score) -> bool:
+    plain = type(score.value) is float and type(score.passed) is bool and type(score.reason) is str
+    return plain and 0 <= score.value <= 1 and score.parts == {}
 
 
 def score_with(scorer: ScorerFunction, attempt: Attempt) -> Score:

@@ -9,6 +9,7 @@ from looplab.records import Attempt, LooplabError, Score, as_text, tidy, to_data
 from looplab.scorers.base import Scorer
 
 _PASS = Score(1.0, True)
+_NOT_EXPECTED = Score(0.0, False, "not the expected value")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +24,7 @@ class Exact(Scorer):
             return _PASS
         if isinstance(attempt.expected, list) and isinstance(attempt.output, str):
             return Score(0.0, False, "not the expected list; for several accepted answers, use any_of")
-        return Score(0.0, False, "not the expected value")
+        return _NOT_EXPECTED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +55,8 @@ def expected_text(attempt: Attempt) -> str:
 
 def same_value(output: Any, expected: Any, case_sensitive: bool) -> bool:
     """Compares JSON data. A number, list or object equals its JSON spelling, since a CSV holds only text."""
+    if type(output) is str and type(expected) is str and output == expected:
+        return True
     if isinstance(output, str) != isinstance(expected, str) and None not in (output, expected):
         with suppress(ValueError, RecursionError):
             output, expected = (

@@ -2,6 +2,7 @@
 
 from looplab.store.agents import AgentVersion, list_agents, note_agent
 from looplab.store.database import FORMAT_VERSION, store_path
+from looplab.store.journal import Journal
 from looplab.store.replies import find_reply, replies_by_case
 from looplab.store.runs import (
     MARK_VARIABLE,
@@ -20,6 +21,7 @@ __all__ = [
     "FORMAT_VERSION",
     "MARK_VARIABLE",
     "AgentVersion",
+    "Journal",
     "Plan",
     "ResultWriter",
     "RunEntry",

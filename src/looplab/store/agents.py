@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from looplab.records import to_plain
-from looplab.store.database import transaction
+from looplab.store.database import decoding, transaction
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,13 @@ def list_agents(path: Path) -> dict[str, list[AgentVersion]]:
         rows = database.execute("SELECT * FROM agents ORDER BY name, version").fetchall()
         uses = database.execute("SELECT name, version, run FROM agent_runs ORDER BY run").fetchall()
     agents: dict[str, list[AgentVersion]] = {}
-    for stored_name, number, created, body in rows:
-        name, definition = json.loads(stored_name), json.loads(body)
-        earlier = agents.setdefault(name, [])
-        note = _changes(earlier[-1].definition, definition) if earlier else "The first version"
-        runs = tuple(run for *used, run in uses if used == [stored_name, number])
-        earlier.append(AgentVersion(name, number, created, definition, note, runs))
+    with decoding(path):
+        for stored_name, number, created, body in rows:
+            name, definition = json.loads(stored_name), json.loads(body)
+            earlier = agents.setdefault(name, [])
+            note = _changes(earlier[-1].definition, definition) if earlier else "The first version"
+            runs = tuple(run for *used, run in uses if used == [stored_name, number])
+            earlier.append(AgentVersion(name, number, created, definition, note, runs))
     return agents
 
 

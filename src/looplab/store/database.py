@@ -1,5 +1,6 @@
 """Opens the store, checks its format, and explains what goes wrong with it."""
 
+import errno
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -56,11 +57,13 @@ CREATE TABLE agent_runs (
 )
 """
 _ELSEWHERE = "set LOOPLAB_HOME to another folder"
+_DAMAGED = f"It is damaged, and was left as it is. Move it away, or {_ELSEWHERE}."
 _ADVICE = {
     sqlite3.SQLITE_FULL: f"The disk is full. Free some space, or {_ELSEWHERE}.",
     sqlite3.SQLITE_BUSY: "Another program holds it locked. Close that program, and try again.",
-    sqlite3.SQLITE_CORRUPT: f"It is damaged, and was left as it is. Move it away, or {_ELSEWHERE}.",
-    sqlite3.SQLITE_NOTADB: f"It is damaged, and was left as it is. Move it away, or {_ELSEWHERE}.",
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+    sqlite3.SQLITE_ERROR: _DAMAGED,  # A table or a column is missing.
 }
 _UNWRITABLE = f"Check that the folder is writable and the disk has room, or {_ELSEWHERE}."
 
@@ -72,17 +75,38 @@ def store_path() -> Path:
 @contextmanager
 def transaction(path: Path, *, write: bool) -> Iterator[sqlite3.Connection]:
     """One all-or-nothing visit to the store, which is made if it is not there."""
-    try:
+    with explained(path), decoding(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as database:
             database.execute("BEGIN IMMEDIATE" if write or not _version(database) else "BEGIN")
             _prepare(database, path)
             yield database
             database.execute("COMMIT")
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turns a fault of the disk or of SQLite into advice."""
+    try:
+        yield
     except (OSError, sqlite3.Error) as error:
-        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        advice = _ADVICE.get(primary_code, _UNWRITABLE)
-        raise LooplabError(f"Can't use the store {path}: {error}. {advice}") from error
+        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+        if isinstance(error, OSError):
+            code = sqlite3.SQLITE_FULL if error.errno == errno.ENOSPC else sqlite3.SQLITE_IOERR
+        raise LooplabError(
+            f"Can't use the store {path}: {error}. {_ADVICE.get(code, _UNWRITABLE)}"
+        ) from error
+
+
+@contextmanager
+def decoding(path: Path) -> Iterator[None]:
+    """SQLite does not notice damage inside a value, so it shows only when the value is read."""
+    try:
+        yield
+    except LooplabError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        raise LooplabError(f"Can't use the store {path}: a row can't be read. {_DAMAGED}") from error
 
 
 def _version(database: sqlite3.Connection) -> int:

@@ -6,12 +6,15 @@ from typing import Any
 
 from looplab.records import Case, Result, Score, Span, to_plain
 
-encode = json.JSONEncoder(separators=(",", ":")).encode
+encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode  # to_plain leaves no cycle.
 
 
 def encode_cases(cases: Sequence[Case]) -> str:
     return encode(
-        [[case.id, to_plain(case.input), to_plain(case.expected), to_plain(case.meta)] for case in cases]
+        [
+            [case.id, to_plain(case.input), to_plain(case.expected), to_plain(case.meta or {})]
+            for case in cases
+        ]
     )
 
 

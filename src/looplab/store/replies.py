@@ -18,7 +18,7 @@ def find_reply(path: Path, key: str, case_id: str, run: int | None, *, own: bool
             " ORDER BY run IS :run DESC, run DESC, case_id = :case DESC LIMIT 1",
             {"key": key, "case": json.dumps(case_id), "run": run, "own": own, "others": others},
         ).fetchone()
-    return json.loads(row[0]) if row else None
+        return json.loads(row[0]) if row else None
 
 
 def replies_by_case(path: Path, run: int | None, *, own: bool, others: bool) -> dict[str, dict[str, Any]]:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from looplab.records import Case, Result
-from looplab.store.database import transaction
+from looplab.store.database import decoding, transaction
 from looplab.store.encoding import decode_cases, decode_result, encode, encode_cases
 
 # Set by Studio for a process that it starts, to tell that run from any other of the same name.
@@ -91,11 +91,17 @@ def read_run(path: Path, number: int) -> StoredRun:
         spent, unpriced = database.execute(
             "SELECT total(cost_usd), count(*) - count(cost_usd) FROM replies WHERE run = ?", (number,)
         ).fetchone()
-    cases, settings = decode_cases(encoded_cases), json.loads(settings)
-    plan = Plan(
-        name, settings["dataset"], cases, tuple(settings["scorers"]), settings["repeats"], settings["system"]
-    )
-    results = {(place, repeat): decode_result(body, cases[place], repeat) for place, repeat, body in rows}
+    with decoding(path):
+        cases, settings = decode_cases(encoded_cases), json.loads(settings)
+        plan = Plan(
+            name,
+            settings["dataset"],
+            cases,
+            tuple(settings["scorers"]),
+            settings["repeats"],
+            settings["system"],
+        )
+        results = {(place, repeat): decode_result(body, cases[place], repeat) for place, repeat, body in rows}
     return StoredRun(plan, results, stopped, None if unpriced else spent)
 
 
@@ -110,20 +116,21 @@ def list_runs(path: Path) -> list[RunEntry]:
             " GROUP BY number ORDER BY number DESC"
         ).fetchall()
     entries = []
-    for number, name, started, encoded, total, done, passed in rows:
-        settings = json.loads(encoded)
-        planned = total * settings["repeats"]
-        entries.append(
-            RunEntry(
-                number,
-                name,
-                settings["dataset"],
-                started,
-                total,
-                passed / planned,
-                done == planned,
-                done,
-                settings.get("mark"),
+    with decoding(path):
+        for number, name, started, encoded, total, done, passed in rows:
+            settings = json.loads(encoded)
+            planned = total * settings["repeats"]
+            entries.append(
+                RunEntry(
+                    number,
+                    name,
+                    settings["dataset"],
+                    started,
+                    total,
+                    passed / planned,
+                    done == planned,
+                    done,
+                    settings.get("mark"),
+                )
             )
-        )
     return entries

@@ -34,8 +34,11 @@ def read_traces(path: Path) -> Iterator[StoredTrace]:
             rows = database.execute(
                 "SELECT * FROM traces WHERE number < ? ORDER BY number DESC LIMIT ?", (below, BATCH)
             ).fetchall()
-        for number, ended, spans in rows:
-            yield StoredTrace(number, ended, tuple(Span(**span) for span in json.loads(spans)))
+            traces = [
+                StoredTrace(number, ended, tuple(Span(**span) for span in json.loads(spans)))
+                for number, ended, spans in rows
+            ]
+        yield from traces
         if len(rows) < BATCH:
             return
         below = rows[-1][0]

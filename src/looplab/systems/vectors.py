@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy
 from numpy.typing import NDArray
 
-from looplab.records import LooplabError
+from looplab.records import missing_extra
 
 Vectors = NDArray[numpy.float32]
 # Given a query's vector and the chunks that BM25 likes, gives the chunks to rank and their similarities.
@@ -23,7 +23,7 @@ def in_memory(folder: Path) -> Nearest:
 
 def in_chroma(folder: Path) -> Nearest:
     if not find_spec("chromadb"):
-        raise LooplabError('The Chroma store needs an extra. In the clone, run: pip install ".[chroma]"')
+        raise missing_extra("The Chroma store", "chroma")
     from chromadb import PersistentClient
     from chromadb.config import Settings
 

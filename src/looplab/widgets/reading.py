@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from looplab.display.spreadsheet import json_if_nested, write_csv
-from looplab.records import Case, LooplabError, Result, column_key, to_plain, with_unique_ids
+from looplab.records import Case, LooplabError, Result, column_key, missing_extra, to_plain, with_unique_ids
 from looplab.runs import Run
 from looplab.store.notes import Note, load_notes, save_note
 
@@ -114,5 +114,5 @@ def review(
     try:
         from looplab.widgets.reader import Reader
     except ImportError:
-        raise LooplabError('Widgets need an extra. In the clone, run: pip install ".[widgets]"') from None
+        raise missing_extra("This widget", "widgets") from None
     return Reader(reading, list(tags)).view

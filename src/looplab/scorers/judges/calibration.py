@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from looplab.records import Attempt, LooplabError, Result, as_verdict, is_blank
+from looplab.records import Attempt, LooplabError, Result, as_verdict, is_blank, missing_extra
 from looplab.scorers.base import ScorerFunction, score_with
 
 FEWEST_OF_EACH = 5
@@ -32,7 +32,7 @@ class Calibration:
         judge: str,
     ) -> "Calibration":
         if not find_spec("sklearn"):
-            raise LooplabError('Calibration needs an extra. In the clone, run: pip install ".[calibration]"')
+            raise missing_extra("Calibration", "calibration")
         from sklearn.linear_model import LogisticRegression
 
         if not (judged := [result for result in results if scorer in result.scores]):

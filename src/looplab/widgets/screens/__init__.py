@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from looplab.records import LooplabError
+from looplab.records import LooplabError, missing_extra
 
 
 def studio(
@@ -21,7 +21,7 @@ def studio(
     if not all(isinstance(target, str) for target in [system or "", *targets]):
         raise LooplabError('Studio reads your file afresh for each run, so name it: studio("bot.py:answer").')
     if not find_spec("ipywidgets"):
-        raise LooplabError('Studio needs an extra. In the clone, run: pip install ".[studio]"')
+        raise missing_extra("Studio", "studio")
     from looplab.widgets.screens.app import App
     from looplab.widgets.screens.workspace import Workspace
 

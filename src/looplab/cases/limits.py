@@ -1,0 +1,50 @@
+"""How large an eval file may be. Each limit is far above real use, and guards against a bad file."""
+
+from pathlib import Path
+from typing import Any
+
+from looplab.records import LooplabError
+
+MEGABYTE = 1_000_000
+MOST_BYTES = 250 * MEGABYTE
+MOST_CELLS = 20_000_000
+MOST_CELL_CHARACTERS = 10_000_000
+MOST_NESTING = 100
+_SPLIT = "Split it, or take a sample."
+
+
+def read_within_limit(file: Path) -> bytes:
+    check_size(file.stat().st_size, "it is")
+    data = bytearray()
+    with file.open("rb") as source:
+        while piece := source.read(MEGABYTE):  # A pipe does not tell its size.
+            data += piece
+            check_size(len(data), "it is")
+    return bytes(data)
+
+
+def check_size(size: int, subject: str) -> None:
+    if size > MOST_BYTES:
+        raise LooplabError(f"{subject} over the limit of {MOST_BYTES // MEGABYTE} MB. {_SPLIT}")
+
+
+def check_cells(count: int) -> None:
+    if count > MOST_CELLS:
+        raise LooplabError(
+            f"its rows times its columns are over the limit of {MOST_CELLS:,} cells, empty ones too. {_SPLIT}"
+        )
+
+
+def check_value(value: Any, place: str, depth: int = 0) -> None:
+    if isinstance(value, str):
+        if len(value) > MOST_CELL_CHARACTERS:
+            raise LooplabError(f"{place} has a cell of over {MOST_CELL_CHARACTERS:,} characters.")
+    elif isinstance(value, dict | list):
+        if depth >= MOST_NESTING:
+            raise too_deep(place)
+        for item in value.values() if isinstance(value, dict) else value:
+            check_value(item, place, depth + 1)
+
+
+def too_deep(place: str) -> LooplabError:
+    return LooplabError(f"{place} is nested too deeply: the limit is {MOST_NESTING} levels.")
