@@ -15,6 +15,9 @@ def main() -> int:
     checks.append(
         (ROOT / "src/looplab/cli/template", [*mypy, "--explicit-package-bases", "gate.py", "system.py"])
     )
+    # The peers are in an environment of their own, where mypy can't see them.
+    peers = ["--ignore-missing-imports", "--allow-untyped-decorators", "--allow-subclassing-any"]
+    checks.append((ROOT / "benchmarks/contenders", [*mypy, *peers, "."]))
     for lesson in sorted(ROOT.glob("lessons/*/")):
         checks.append((lesson / "src", [*mypy, "."]))
         checks.append((lesson, [*mypy, "--explicit-package-bases", "exercises"]))
