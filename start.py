@@ -1,6 +1,7 @@
 """Sets up .venv, then opens the course.
 
 python3 start.py            open JupyterLab at lesson 01 (options go to JupyterLab)
+python3 start.py prepare    fetch every download, to work offline (or name a folder to copy them from)
 python3 start.py test       run the tests (options go to pytest)
 python3 start.py run ...    run a script or a looplab command inside .venv
 
@@ -64,6 +65,9 @@ def set_up() -> None:
     )
     LAB_SETTINGS.parent.mkdir(parents=True, exist_ok=True)
     LAB_SETTINGS.write_text(NO_CALLS_HOME, encoding="utf-8")
+    # JupyterLab drops a video's captions from a notebook that it does not trust. A failure costs only that.
+    trust = [str(PYTHON), "-m", "jupyter", "trust", *map(str, ROOT.glob("lessons/*/lesson.ipynb"))]
+    subprocess.run(trust, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     STAMP.write_text(f"{ROOT}\n{fingerprint()}\n", encoding="utf-8")
 
 
@@ -72,6 +76,8 @@ def command_for(arguments: list[str]) -> list[str] | None:
     python = str(PYTHON)
     if arguments[:1] == ["test"]:
         return [python, "-m", "pytest", *arguments[1:]]
+    if arguments[:1] == ["prepare"]:
+        return [python, "-m", "looplab.course.prepare", *arguments[1:]]
     if arguments[:1] == ["run"] and len(arguments) > 1:
         program, *rest = arguments[1:]
         if program.lower().endswith(".py") or program.startswith("-"):
@@ -106,7 +112,7 @@ def main(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         sys.exit("\nThe install was stopped. Run the same command to start it again.")
     (ROOT / "my").mkdir(exist_ok=True)
-    if arguments[:1] != ["run"]:
+    if arguments[:1] not in (["run"], ["prepare"]):
         os.chdir(ROOT)
     # Asked again, since only now can it see which programs .venv holds.
     return hand_over(command_for(arguments) or [])

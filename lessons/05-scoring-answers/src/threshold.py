@@ -5,22 +5,21 @@ from collections.abc import Callable, Sequence
 import ipywidgets as widgets
 
 from looplab import Case, agreement
-from looplab.course import Report
+from looplab.course import Report, nearest_mistakes
 
 SHOWN = 4
 
 
 def threshold_slider(similarity: Callable[[str, str], float], cases: Sequence[Case]) -> widgets.VBox:
     """Each case's input is an answer and its reference, and its expected value is the label."""
-    scored = [(similarity(*case.input), case) for case in cases]
+    scores, labels = [similarity(*case.input) for case in cases], [case.expected for case in cases]
 
     def update(_: object = None) -> None:
-        found = agreement([score >= mark.value for score, _ in scored], [case.expected for case in cases])
-        nearest_first = sorted(scored, key=lambda item: abs(item[0] - mark.value))
-        rows = []
-        for kind, label in (("false pass", False), ("false fail", True)):
-            wrong = [item for item in nearest_first if item[1].expected == label != (item[0] >= mark.value)]
-            rows += [[kind, f"{score:.2f}", *case.input] for score, case in wrong[:SHOWN]]
+        found = agreement([score >= mark.value for score in scores], labels)
+        rows = [
+            [kind, f"{scores[at]:.2f}", *cases[at].input]
+            for kind, at in nearest_mistakes(scores, labels, mark.value, SHOWN)
+        ]
         results.value = Report(
             f"{found.false_passes} false passes and {found.false_fails} false fails",
             [found.report().headline],

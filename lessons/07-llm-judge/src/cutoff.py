@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import ipywidgets as widgets
 
 from looplab import Case, agreement
-from looplab.course import Report
+from looplab.course import Report, nearest_mistakes
 
 SHOWN = 3
 
@@ -16,13 +16,10 @@ def cutoff_slider(chances: Sequence[float], cases: Sequence[Case]) -> widgets.VB
 
     def update(_: object = None) -> None:
         verdicts = [chance >= cutoff.value for chance in chances]
-        nearest_first = sorted(range(len(cases)), key=lambda at: abs(chances[at] - cutoff.value))
-        rows = []
-        for kind, label in (("false pass", False), ("false fail", True)):
-            for at in [at for at in nearest_first if labels[at] == label != verdicts[at]][:SHOWN]:
-                rows.append(
-                    [kind, f"{chances[at]:.2f}", cases[at].input["answer"], *cases[at].input["references"]]
-                )
+        rows = [
+            [kind, f"{chances[at]:.2f}", cases[at].input["answer"], *cases[at].input["references"]]
+            for kind, at in nearest_mistakes(chances, labels, cutoff.value, SHOWN)
+        ]
         found = agreement(verdicts, labels).report()
         results.value = Report(
             f"The judge passes {sum(verdicts)} of {len(cases)} answers; the labels pass {sum(labels)}",

@@ -2,7 +2,9 @@
 
 from looplab.course.drawing import league_table, percent_axis, plot_kinds, rate_line
 from looplab.course.exercises import NotYet, exercise, require
+from looplab.course.mistakes import nearest_mistakes
 from looplab.course.own_data import my_cases
+from looplab.course.player import Video
 from looplab.display.charts import BLUE, GREEN, GREY, INK, ORANGE, RED, SKY, new_chart
 from looplab.display.report import Report
 from looplab.records import as_text
@@ -17,10 +19,12 @@ __all__ = [
     "SKY",
     "NotYet",
     "Report",
+    "Video",
     "as_text",
     "exercise",
     "league_table",
     "my_cases",
+    "nearest_mistakes",
     "new_chart",
     "percent_axis",
     "plot_kinds",
