@@ -5,7 +5,9 @@ from functools import cache
 
 import notebooks
 import pytest
+import videos
 from support import ROOT, python
+from video.storyboard import read_storyboard
 
 from looplab.course.exercises import CORRECT, NOT_STARTED, NOT_YET
 
@@ -139,6 +141,13 @@ def test_each_check_passes_its_solution_and_fails_the_blank_and_a_mistake(ran):
         assert printed(solution).splitlines()[-1].startswith(CORRECT), printed(solution)
         hint = printed(mistake).splitlines()[-1]
         assert hint.startswith(NOT_YET) and "raised" not in hint, hint
+
+
+def test_the_video_shows_todays_lesson(lesson, folder):
+    board = read_storyboard(folder / "video/script.toml", script_output)
+    assert videos.is_current(lesson / "video/lesson.mp4", board), "run tools/videos.py"
+    assert 'src="video/lesson.mp4"' in notebooks.read(lesson).cells[1].outputs[0].data["text/html"]
+    assert "(video/lesson.mp4)" in (lesson / "README.md").read_text(encoding="utf-8")
 
 
 def test_the_notebook_holds_no_path_of_the_machine_that_ran_it(lesson):

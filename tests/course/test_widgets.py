@@ -4,7 +4,7 @@ import runpy
 
 from support import ROOT
 
-from looplab import Case
+from looplab import Case, Score, refine
 
 
 def source(lesson, name):
@@ -96,6 +96,36 @@ def test_08_the_weights_choose_the_winner():
     assert "v2 wins, by 0.200" in results.value
     flow.value = 0
     assert "at least one metric" in results.value
+
+
+def test_10_the_limits_decide_what_is_gained_and_why_the_loop_stops():
+    def loop(question, **options):
+        def check(attempt):
+            return Score(attempt.output == "mended", reason="add a join")
+
+        return refine(
+            lambda request: "mended" if "join" in request else "broken", question, [check], **options
+        )
+
+    feedback, attempts, patience, results = source("10", "stopping")["limits_explorer"](
+        loop, [Case("q", "mended")], lambda attempt: attempt.output == attempt.expected
+    ).children
+    assert "1 of 1 right" in results.value
+    feedback.value, patience.value = "score", 1
+    assert "0 of 1 right" in results.value and "stall" in results.value
+    feedback.value, attempts.value = "reasons", 1
+    assert "0 of 1 right" in results.value and "attempt limit" in results.value
+
+
+def test_11_luck_grows_with_candidates_and_shrinks_with_cases():
+    luck = source("11", "luck")
+    assert luck["expected_best"](2, 1) == 0.75  # One of two coins shows heads.
+    candidates, cases, results = luck["luck_explorer"]().children
+    assert "scores 66%" in results.value
+    cases.value = 1000
+    assert "scores 52%" in results.value
+    candidates.value = 1
+    assert "scores 50%" in results.value
 
 
 def test_12_a_margin_passes_only_with_enough_cases():
