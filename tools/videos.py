@@ -30,7 +30,7 @@ def scripts() -> dict[str, Path]:
 
 def run(script: Path) -> str:
     with tempfile.TemporaryDirectory() as home:
-        environment = {**os.environ, **notebooks.no_live_model(), "LOOPLAB_HOME": home}
+        environment = {**os.environ, **notebooks.no_live_model(), "LOOPLAB_HOME": home, "TQDM_DISABLE": "1"}
         return subprocess.check_output([sys.executable, script], cwd=home, env=environment, encoding="utf-8")
 
 

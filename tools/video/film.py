@@ -109,7 +109,7 @@ def _encode(timeline: Timeline, fingerprint: str, folder: Path) -> bytes:
         "ffmpeg -loglevel error -f concat -i frames.txt "
         f"-f s16le -ar {voice.SAMPLES_A_SECOND} -ac 1 -i voice.raw "
         f"-vf format=yuv420p,fps={FRAMES_A_SECOND} -c:v libx264 -preset veryfast -crf 25 -g 300 "
-        f"-c:a aac -b:a 48k -t {timeline.now:.2f} -movflags +faststart -metadata"
+        f"-af volume=0.8 -c:a aac -b:a 48k -t {timeline.now:.2f} -movflags +faststart -metadata"
     )
     subprocess.run([*command.split(), f"comment={fingerprint}", "video.mp4"], cwd=folder, check=True)
     return (folder / "video.mp4").read_bytes()

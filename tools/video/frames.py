@@ -78,7 +78,7 @@ class Stage:
         self.placed: list[Placed] = []
         top, before = self.top, None
         for line in self.scene.lines:
-            skipped = bool(before and before.kind == line.kind == "code" and line.number > before.number + 1)
+            skipped = bool(before and before.kind == line.kind and line.number > before.number + 1)
             top += GAP if before and (skipped or before.kind != line.kind or self.scene.bars) else 0
             rows = list(_wrapped(line, int((self.right - MARGIN) / self.letter)))
             self.placed.append(Placed(line, top, rows, skipped))
@@ -123,20 +123,20 @@ class Stage:
 
     def _line(self, pen: ImageDraw.ImageDraw, placed: Placed, *, lit: bool) -> None:
         line, face = placed.line, self.face
-        left, bottom = MARGIN - 20, placed.top + self.row * len(placed.rows) - 1
+        edge, bottom = MARGIN - 20, placed.top + self.row * len(placed.rows) - 1
         if lit or line.kind == "output":
-            pen.rectangle((left, placed.top, self.right + 20, bottom), LIT if lit else PANEL)
+            pen.rectangle((edge, placed.top, self.right + 20, bottom), LIT if lit else PANEL)
         if lit:
-            pen.rectangle((left, placed.top, left + 6, bottom), ORANGE)
+            pen.rectangle((edge, placed.top, edge + 6, bottom), ORANGE)
         if placed.after_a_cut:
             pen.text((MARGIN, placed.top - GAP / 2), "· · ·", MUTED, font("Sans-Bold", 24), "lm")
         colours = _colours(line)
         for row, (indent, start, end) in enumerate(placed.rows):
+            left, base = MARGIN + indent * self.letter, placed.top + self.row * row + face.size
+            if row and line.kind == "code":  # Or the rest of a line would look like a new block.
+                pen.text((left - 1.5 * self.letter, base), "↪", MUTED, face, "ls")
             for place in range(start, end):
-                at = (
-                    MARGIN + (indent + place - start) * self.letter,
-                    placed.top + self.row * row + self.face.size,
-                )
+                at = (left + (place - start) * self.letter, base)
                 pen.text(at, line.text[place], colours[place], face, "ls")
 
     def _bars(self, pen: ImageDraw.ImageDraw, moment: Moment) -> None:
@@ -152,7 +152,7 @@ class Stage:
                 colour = ORANGE if line in moment.lit else SKY
                 pen.rectangle((middle - 0.36 * step, peak - 2, middle + 0.36 * step, foot), colour)
                 pen.text((middle, peak - 14), f"{now:.0f}%", WHITE, font("Sans-Bold", 38), "ms")
-                name = line.text.split()[0] if re.match(r"v\d", line.text) else ""
+                name = line.text.split()[0] if " pass rate " in line.text else ""
                 pen.text((middle, foot + 36), name, WHITE, font("Sans", 30), "ms")
 
 
@@ -161,8 +161,8 @@ def _wrapped(line: Line, columns: int) -> Iterator[tuple[int, int, int]]:
     hanging = min(len(text) - len(text.lstrip()) + {"code": 4, "prose": 0}.get(line.kind, 2), columns // 3)
     indent = start = 0
     while len(text) - start > (room := columns - indent):
-        space = text.rfind(" ", start + room // 3, start + room + 1)
-        end = space + 1 if space > 0 else start + room
+        marks = (text.rfind(mark, start + room // 3, start + room + (mark == " ")) for mark in " (}")
+        end = next((mark + 1 for mark in marks if mark > 0), start + room)
         yield indent, start, end
         indent, start = hanging, end
     yield indent, start, len(text)

@@ -14,6 +14,7 @@ from looplab import LooplabError
 
 Kind = Literal["code", "output", "prose", "command"]
 Runner = Callable[[Path], str]  # From a script to what it prints.
+COLUMN_GAP = re.compile(r"(?<=[^: ]) {2,}")  # Columns are too wide for a frame, so a rule parts them.
 FIGURE = re.compile(r"(?<![\w.])\d+(?:\.\d+)?%|\b\d[\d,]* of \d(?:[\d,]*\d)?")
 
 
@@ -121,7 +122,7 @@ def _notebook_lines(cells: list[Any]) -> list[Line]:
             ]
         for output in cell.get("outputs", []):
             text = output.get("text") or output.data["text/plain"]
-            found += [("output", re.sub(r" {3,}", "  ", line.strip())) for line in text.splitlines()]
+            found += [("output", COLUMN_GAP.sub(" │ ", line.strip())) for line in text.splitlines()]
         found.append(("code", "# ..."))  # So that two cells never look like one.
     return [
         Line(number, kind, text)

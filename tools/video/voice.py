@@ -10,8 +10,9 @@ SAMPLES_A_SECOND = 22_050
 # What the voice would get wrong, and what it is given instead. Captions keep the spelling.
 SAID_AS = {
     r"\bv(\d)\b": r"version \1",
-    r"\bevals\.py\b": "eevals dot pie",
-    r"\beval": "eeval",
+    r"\bevals\.py\b": "e-vals dot pie",
+    r"\beval(s?)\b": r"e-val\1",
+    r", use\b": ", yooz",
     r"\bKettlewick": "Kettle-wick",
     r"\bRAG\b": "rag",
     r"\bSQL\b": "S Q L",
