@@ -133,14 +133,16 @@ def calls(folder: Path) -> Iterator[Row]:
     cases = write_cases(folder, count)
     passes = sum(team == ANSWER for _, team in TICKETS) * count // len(TICKETS)
 
-    def cost(name: str) -> Cost:
+    def cost(name: str, *options: str) -> Cost:
         server.requests = 0
-        spent = checked(python_for(name), SCRIPTS[name], [cases, server.url], passes)
+        spent = checked(python_for(name), SCRIPTS[name], [cases, server.url, *options], passes)
         if server.requests != count:
             sys.exit(f"{name} made {server.requests} requests, and should have made {count}.")
         return spent
 
-    show("1,000 calls of 100 ms, 50 at once", costs := race({name: partial(cost, name) for name in SCRIPTS}))
+    contenders = {name: partial(cost, name) for name in SCRIPTS}
+    costs = race({**contenders, "looplab, with `aask`": partial(cost, "looplab", "async")})
+    show("1,000 calls of 100 ms, 50 at once", costs)
     yield target(
         "Calls: wall time over pydantic-evals'", costs["looplab"].wall / costs["pydantic-evals"].wall, 1
     )

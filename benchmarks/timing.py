@@ -1,16 +1,17 @@
-"""Times whole processes, from start to exit. It needs Linux or macOS."""
+"""Times whole processes, from start to exit."""
 
 import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
 
-ROUNDS = 5
-ENOUGH_SECONDS = 30
+STOPWATCH = Path(__file__).with_name("stopwatch.py")
+ROUNDS = 15
+ENOUGH_SECONDS = 80
 
 
 @dataclass(frozen=True)
@@ -24,17 +25,15 @@ def timed(command: Sequence[object], settings: Mapping[str, str]) -> tuple[Cost,
     """Runs it in an empty folder, with a new store, and also returns what it printed."""
     with tempfile.TemporaryDirectory() as folder:
         own = {"LOOPLAB_HOME": folder, "XDG_DATA_HOME": folder, "TQDM_DISABLE": "1"}
-        started = time.perf_counter()
-        with subprocess.Popen(
-            list(map(str, command)), cwd=folder, env={**os.environ, **own, **settings}, stdout=subprocess.PIPE
-        ) as process:
-            output = process.stdout.read().decode() if process.stdout else ""
-            _, status, used = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - started
-    if status:
-        sys.exit(f"Failed: {' '.join(map(str, command))}")
-    peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(wall, used.ru_utime + used.ru_stime, peak / 1e6), output
+        printed = subprocess.check_output(
+            [sys.executable, "-S", STOPWATCH, *map(str, command)],
+            cwd=folder,
+            env={**os.environ, **own, **settings},
+            encoding="utf-8",
+        )
+    output, _, figures = printed.rstrip().rpartition("\n")
+    wall, cpu, peak = map(float, figures.split())
+    return Cost(wall, cpu, peak / 1e6), output
 
 
 def race(contenders: Mapping[str, Callable[[], Cost]]) -> dict[str, Cost]:

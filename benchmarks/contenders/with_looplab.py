@@ -1,12 +1,14 @@
 """looplab as it is normally used: it stores every result and reply, and replays nothing."""
 
+import sys
+
 from work import CASES, CONCURRENCY, MODEL, URL, route
 
 from looplab import Model, evaluate, load_cases
 
 if URL:
     model = Model(f"openai:{MODEL}", base_url=URL, api_key="none")
-    run = evaluate(model.ask, load_cases(CASES), concurrency=CONCURRENCY)
+    run = evaluate(model.aask if "async" in sys.argv else model.ask, load_cases(CASES), concurrency=CONCURRENCY)
 else:
     run = evaluate(route, load_cases(CASES))
 print(run.passed)

@@ -153,7 +153,7 @@ class Stage:
                 pen.rectangle((middle - 0.36 * step, peak - 2, middle + 0.36 * step, foot), colour)
                 pen.text((middle, peak - 14), f"{now:.0f}%", WHITE, font("Sans-Bold", 38), "ms")
                 name = line.text.split()[0] if " pass rate " in line.text else ""
-                pen.text((middle, foot + 36), name, WHITE, font("Sans", 30), "ms")
+                pen.text((middle, foot + 36), name, WHITE, font("Sans", 30 if len(name) < 7 else 24), "ms")
 
 
 def _wrapped(line: Line, columns: int) -> Iterator[tuple[int, int, int]]:
