@@ -37,6 +37,9 @@ def copy_course(target: Path) -> Path:
     """What a learner starts with, and nothing of theirs: no my/, no .env and no stored runs."""
     for folder in ("data", "lessons"):
         shutil.copytree(ROOT / folder, target / folder, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+    (target / "src").mkdir()
+    for front_door in (ROOT / "src").glob("*.py"):
+        shutil.copy(front_door, target / "src")
     return target
 
 

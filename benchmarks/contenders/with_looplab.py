@@ -8,7 +8,8 @@ from looplab import Model, evaluate, load_cases
 
 if URL:
     model = Model(f"openai:{MODEL}", base_url=URL, api_key="none")
-    run = evaluate(model.aask if "async" in sys.argv else model.ask, load_cases(CASES), concurrency=CONCURRENCY)
+    ask = model.aask if "async" in sys.argv else model.ask
+    run = evaluate(ask, load_cases(CASES), concurrency=CONCURRENCY)
 else:
     run = evaluate(route, load_cases(CASES))
 print(run.passed)

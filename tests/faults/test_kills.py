@@ -142,8 +142,11 @@ def test_the_notebooks_stop_button_returns_and_keeps_the_partial_run():
         for name, (system, options) in systems.items():
             evaluate(str, numbered(5), name=name)  # So that there is a run to look at from the start.
             cell = f"import asyncio, time\nfrom looplab import *\n{system}\n"
-            client.execute(f"{cell}evaluate(f, [Case(n, 'yes') for n in range(5)], name={name!r}, {options})")
+            cell += f"evaluate(f, [Case(n, 'yes') for n in range(5)], name={name!r}, {options})"
+            sent = client.execute(cell, stop_on_error=False)
             wait_for(lambda name=name: load_run(name).passed == 2)
             manager.interrupt_kernel()
-            assert "Stopped with 2 results" in client.get_shell_msg(timeout=60)["content"]["evalue"]
+            while (reply := client.get_shell_msg(timeout=60))["parent_header"]["msg_id"] != sent:
+                pass
+            assert "Stopped with 2 results" in reply["content"]["evalue"]
             assert (load_run(name).passed, load_run(name).stopped) == (2, "it was interrupted")

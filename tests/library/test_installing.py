@@ -29,7 +29,7 @@ def test_it_makes_a_project_and_runs_it(tmp_path, source):
         git = ["git", "-C", clone, "-c", "user.name=test", "-c", "user.email=test@example.com"]
         for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "All"]):
             subprocess.run([*git, *command], check=True, capture_output=True)
-        wanted = f"looplab @ git+{clone.as_uri()}"
+        wanted = f"looplab @ git+{clone.as_uri().replace('///', '//localhost/')}"  # Older pips need a host.
     installed = python("-m", "pip", "install", "--no-deps", "--no-compile", "--target", site, wanted)
     assert installed.returncode == 0, installed.stderr
 

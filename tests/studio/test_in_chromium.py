@@ -119,11 +119,11 @@ evaluate(system, [Case(n, n) for n in range(3000)], name=sys.argv[1])
             page.goto(url)
             for name in names:
                 seen(page, name)
-            expect(rows(page).filter(has_text="100.0%")).to_have_count(0)
+            seen(page, "incomplete")
             Path("finish").touch()
             assert [writer.wait(60) for writer in writers] == [0, 0]
             press(page, "Refresh")
-            expect(rows(page).filter(has_text="100.0%")).to_have_count(2)
+            expect(page.locator(".ll-rate")).to_have_text(["100%", "100%"])
     finally:
         Path("finish").touch()
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from looplab.models import Model
-from looplab.records import LooplabError, ModelError, RunStopped, as_text
+from looplab.records import LooplabError, ModelError, RunStopped, as_text, missing_extra
 from looplab.systems.documents import Source
 from looplab.systems.terms import is_mostly_latin, terms
 from looplab.trace import span
@@ -105,9 +105,7 @@ class Retriever:
         with _opening:
             if self._index is None:
                 if not all(map(find_spec, ("bm25s", "pypdf", "semantic_text_splitter", "Stemmer"))):
-                    raise RunStopped(
-                        'Retrieval needs an extra. In the clone, run: pip install ".[retrieval]"'
-                    )
+                    raise RunStopped(str(missing_extra("Retrieval", "retrieval")))
                 from looplab.systems.index import open_index
 
                 try:
