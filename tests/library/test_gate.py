@@ -155,11 +155,27 @@ def test_a_baseline_has_no_text_and_replaces_only_a_baseline(write):
         assert path.read_text() == content
 
 
-def test_a_baseline_of_format_1_opens(write):
-    stored = '{"baseline_format": 1, "scorers": ["exact"], "repeats": 1, "cases": {\n'
-    stored += '  "a": {"hash": "4ede5a11a5e1", "passes": 1, "critical": true}\n}}\n'
+FORMAT_1 = """{"baseline_format": 1, "scorers": ["exact"], "repeats": 1, "cases": {
+  "a": {"hash": "4ede5a11a5e1", "passes": 1, "critical": true}
+}}
+"""
+
+
+@pytest.mark.parametrize("stored", [FORMAT_1, FORMAT_1.replace(": 1,", ": 1.0,")])
+def test_a_baseline_of_format_1_opens(write, stored):
     verdict = gate(run_of([Case("hello", "yes", id="a")], {"hello"}), baseline=write("old.json", stored))
     assert verdict.reasons == ["the pass rate dropped by 100 points", "1 critical case failed"]
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [("passes", 0.5), ("passes", "1"), ("passes", -1), ("passes", None), ("hash", 7), ("critical", "no")],
+)
+def test_a_baseline_with_an_impossible_value_is_called_damaged(write, field, value):
+    stored = json.loads(FORMAT_1)
+    stored["cases"]["a"][field] = value
+    with pytest.raises(LooplabError, match="damaged"):
+        gate(run_of([Case("hello", "yes", id="a")]), baseline=write("old.json", json.dumps(stored)))
 
 
 def test_reports_keep_text_as_text(tmp_path):

@@ -71,9 +71,9 @@ def _read(path: Path) -> Baseline:
         stored = json.loads(path.read_bytes())
         version = int(stored["baseline_format"])
         if version <= FORMAT_VERSION:
-            cases = {id_: Verdict(**verdict) for id_, verdict in stored["cases"].items()}
             repeats = int(stored["repeats"])
-            if not (cases and repeats and all(one.passes in range(repeats + 1) for one in cases.values())):
+            cases = {id_: _verdict(Verdict(**one), repeats) for id_, one in stored["cases"].items()}
+            if not (cases and repeats):
                 raise ValueError
             return Baseline(path.name, tuple(map(str, stored["scorers"])), repeats, cases)
     except OSError as error:
@@ -83,6 +83,14 @@ def _read(path: Path) -> Baseline:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
         raise LooplabError(f"{path} is not a baseline, or is damaged, as by a merge conflict.") from None
     raise LooplabError(f"{path} has format {version}, from a newer looplab. Upgrade looplab.")
+
+
+def _verdict(stored: Verdict, repeats: int) -> Verdict:
+    """A tool that rewrites JSON may turn 1 into 1.0, which means the same. Any other value is damage."""
+    possible = 0 <= stored.passes <= repeats and stored.passes == int(stored.passes)
+    if not (possible and isinstance(stored.hash, str) and stored.critical in (False, True)):
+        raise ValueError
+    return Verdict(stored.hash, int(stored.passes), bool(stored.critical))
 
 
 def check_replaceable(path: Path) -> None:
