@@ -9,6 +9,7 @@ import socket
 import sys
 import tempfile
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -71,9 +72,10 @@ def answers(lesson: Path) -> list[list[str]]:
     return [PYTHON_BLOCK.findall(section) for section in sections]
 
 
-def with_answers(lesson: Path) -> Any:
-    notebook = read(lesson)
-    notebook.cells += [nbformat.v4.new_code_cell(code) for pair in answers(lesson) for code in pair]
+def as_taken(lesson: Path) -> Any:
+    """The notebook, then what a learner does in it: each answer, and last a cell that moves the widgets."""
+    notebook, moves = read(lesson), (ROOT / "tools/move_widgets.py").read_text(encoding="utf-8")
+    notebook.cells += [nbformat.v4.new_code_cell(code) for code in chain(*answers(lesson), [moves])]
     return notebook
 
 

@@ -56,7 +56,7 @@ def record(lesson: Path, gguf: Path, url: str) -> str:
         job.write_text(json.dumps(details))
         run_script("src/evals.py", folder, settings)
         run_script("short/loop.py", folder, settings)
-        notebooks.execute(notebooks.with_answers(lesson), folder, **settings)
+        notebooks.execute(notebooks.as_taken(lesson), folder, **settings)
         if (folder / "src/real.py").exists():
             job.write_text(json.dumps(details | {"public": True}))
             run_script("src/real.py", folder, settings)

@@ -34,10 +34,10 @@ def folder(lesson, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def ran(lesson, folder):
-    """The notebook run once, followed in the same kernel by every solution and every mistake."""
+    """The notebook run once, followed in the same kernel by every solution, mistake and widget position."""
     assert {len(pair) for pair in notebooks.answers(lesson)} == {2}, "each needs a solution, then a mistake"
     own = len(notebooks.read(lesson).cells)
-    cells = notebooks.execute(notebooks.with_answers(lesson), folder).cells
+    cells = notebooks.execute(notebooks.as_taken(lesson), folder).cells[:-1]
     return cells[:own], cells[own::2], cells[own + 1 :: 2]
 
 
