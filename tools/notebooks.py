@@ -74,7 +74,7 @@ def answers(lesson: Path) -> list[list[str]]:
 
 def as_taken(lesson: Path) -> Any:
     """The notebook, then what a learner does in it: each answer, and last a cell that moves the widgets."""
-    notebook, moves = read(lesson), (ROOT / "tools/move_widgets.py").read_text(encoding="utf-8")
+    notebook, moves = read(lesson), Path(__file__).with_name("move_widgets.py").read_text(encoding="utf-8")
     notebook.cells += [nbformat.v4.new_code_cell(code) for code in chain(*answers(lesson), [moves])]
     return notebook
 

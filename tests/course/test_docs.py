@@ -55,7 +55,7 @@ def test_python_examples(page, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", [page for page in MANUAL if "```console" in prose(page)], ids=name)
 def test_console_examples(page, tmp_path, request):
-    shutil.copytree(ROOT / "src", notebooks.copy_course(tmp_path) / "src")
+    shutil.copytree(ROOT / "src", notebooks.copy_course(tmp_path) / "src", dirs_exist_ok=True)
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
     for block in re.findall(r"```console\n(.*?)```", prose(page), re.DOTALL):
         for command, promised in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block):
