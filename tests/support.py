@@ -1,6 +1,8 @@
 import os
+import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from looplab import Case, evaluate
@@ -33,3 +35,16 @@ def run_passing(passing, count, name="run", **options):
     return evaluate(
         lambda number: "yes" if number in passing else "no", numbered(count), name=name, **options
     )
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.005)

@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 import pytest
 import scripted
 from jupyter_client.manager import start_new_kernel
-from support import looplab, numbered, run_passing
+from support import looplab, numbered, run_passing, wait_until
 
 from looplab import evaluate, load_run
 from looplab.store import store_path
@@ -49,13 +49,6 @@ def echoes_slowly(handler):
     scripted.says(handler.body["messages"][0]["content"][-1])(handler)
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
 def test_fifty_kills_lose_nothing_and_pay_only_for_calls_in_flight(write):
     finished, chance = run_passing([0, 2], 4, "finished"), random.Random(0)
     write("cases.csv", "input,expected\n" + "".join(f"{n},{n % 7}{n % 10}\n" for n in range(CASES)))
@@ -79,7 +72,7 @@ def test_fifty_kills_lose_nothing_and_pay_only_for_calls_in_flight(write):
                 child = int(forker.stdout.readline())
                 if kill < KILLS:
                     if kill % 5 or not kill:  # The others may land in its start-up.
-                        wait_for(lambda before=before: len(server.bodies) > before + 1)
+                        wait_until(lambda before=before: len(server.bodies) > before + 1)
                     time.sleep(chance.uniform(0, 0.35))
                     os.kill(child, signal.SIGKILL)
                 assert forker.stdout.readline() == f"ended {signal.SIGKILL.value if kill < KILLS else 0}\n"
@@ -144,7 +137,7 @@ def test_the_notebooks_stop_button_returns_and_keeps_the_partial_run():
             cell = f"import asyncio, time\nfrom looplab import *\n{system}\n"
             cell += f"evaluate(f, [Case(n, 'yes') for n in range(5)], name={name!r}, {options})"
             sent = client.execute(cell, stop_on_error=False)
-            wait_for(lambda name=name: load_run(name).passed == 2)
+            wait_until(lambda name=name: load_run(name).passed == 2)
             manager.interrupt_kernel()
             while (reply := client.get_shell_msg(timeout=60))["parent_header"]["msg_id"] != sent:
                 pass

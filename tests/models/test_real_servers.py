@@ -3,15 +3,13 @@
 import asyncio
 import os
 import shutil
-import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 from scripted import fails, sends
-from support import looplab, python
+from support import free_port, looplab, python, wait_until
 
 from looplab import Case, LooplabError, Model, evaluate
 from looplab.models import local
@@ -23,20 +21,6 @@ def needed(variable):
     if not os.environ.get(variable):
         pytest.skip(f"{variable} is not set; .ci/run sets it")
     return os.environ[variable]
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def wait_until(condition):
-    for _ in range(600):
-        if condition():
-            return
-        time.sleep(0.1)
-    pytest.fail("gave up waiting")
 
 
 @pytest.fixture(scope="module")

@@ -2,13 +2,13 @@
 
 import os
 import re
-import socket
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from support import free_port
 
 # The browser can look up no other host, and fetches nothing by itself.
 FLAGS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking"]
@@ -54,9 +54,7 @@ def shot(page):
 def served():
     @contextmanager
     def serve(*arguments):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
+        port = free_port()
         command = [sys.executable, "-m", "looplab", "studio", "--no-browser", f"--port={port}", *arguments]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as studio:
             try:

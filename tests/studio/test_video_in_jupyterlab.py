@@ -1,11 +1,13 @@
 """A lesson opened in JupyterLab, before any cell is run."""
 
 import os
-import socket
 import subprocess
 import sys
 
 import notebooks
+from support import free_port, wait_until
+
+from looplab.models.local import is_listening
 
 LESSON = "lessons/01-the-loop/lesson.ipynb"
 PLAYS = "video => { video.muted = true; return video.play() }"
@@ -20,9 +22,7 @@ def test_the_video_plays_with_captions(page, shot, tmp_path):
     folders = ("JUPYTER_DATA_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR")
     own = {"cwd": course, "env": {**os.environ, **{name: str(tmp_path / name) for name in folders}}}
     subprocess.run([sys.executable, "-m", "jupyter", "trust", LESSON], check=True, **own)  # As start.py does.
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     options = [
         "--no-browser",
         "--allow-root",
@@ -31,13 +31,12 @@ def test_the_video_plays_with_captions(page, shot, tmp_path):
         "--IdentityProvider.token=t",
     ]
     command = [sys.executable, "-m", "jupyterlab", *options, "--LabApp.extension_manager=readonly"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **own) as lab:
+    with subprocess.Popen(command, **own) as lab:
         try:
-            assert any("is running at" in line for line in lab.stderr)
+            wait_until(lambda: is_listening(port))  # Jupyter prints its address before it listens.
             page.goto(f"http://127.0.0.1:{port}/lab/tree/{LESSON}?token=t")
             page.locator("video").evaluate(PLAYS)
             page.wait_for_function(CAPTIONED)
             shot("video")
         finally:
             lab.terminate()
-            lab.communicate()
