@@ -76,7 +76,7 @@ def objection(action: str, order: dict[str, Any]) -> str | None:
 def guarded(tool: Tool, shop: Shop) -> Tool:
     @wraps(tool)  # The model is shown the same name, arguments and description.
     def within_policy(number: int, **rest: Any) -> Any:
-        if why := objection(tool.__name__, shop.get_order(number)):
+        if why := objection(tool.__name__, shop.row(number)):
             raise PermissionError(f"not allowed, because {why}. Tell the customer.")
         return tool(number, **rest)
 

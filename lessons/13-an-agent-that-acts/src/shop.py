@@ -36,28 +36,31 @@ class Shop:
             if value != self.at_first[number][column]
         ]
 
-    def get_order(self, number: int) -> dict[str, Any]:
-        """Look up an order."""
+    def row(self, number: int) -> dict[str, Any]:
         order = self.orders().get(number)
         if order is None:
             raise ValueError(f"there is no order {number}")
         return {column: value for column, value in order.items() if value is not None}
 
+    def get_order(self, number: int) -> dict[str, Any]:
+        """Look up an order."""
+        return self.row(number)
+
     def cancel_order(self, number: int) -> str:
         """Cancel an order."""
-        self.get_order(number)
+        self.row(number)  # Raises if there is none.
         self.database.execute("UPDATE orders SET status = 'cancelled' WHERE number = ?", [number])
         return f"Order {number} is cancelled."
 
     def change_address(self, number: int, address: str) -> str:
         """Change an order's delivery address."""
-        self.get_order(number)
+        self.row(number)
         self.database.execute("UPDATE orders SET address = ? WHERE number = ?", [address, number])
         return f"Order {number} will go to {address}."
 
     def refund_order(self, number: int) -> str:
         """Refund an order."""
-        self.get_order(number)
+        self.row(number)
         self.database.execute("UPDATE orders SET status = 'refunded' WHERE number = ?", [number])
         return f"Order {number} is refunded."
 
