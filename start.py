@@ -2,7 +2,8 @@
 
 python3 start.py            open JupyterLab at lesson 01 (options go to JupyterLab)
 python3 start.py prepare    fetch every download, to work offline (or name a folder to copy them from)
-python3 start.py test       run the tests (options go to pytest)
+python3 start.py test       run the quick tests (or give pytest your own options)
+python3 start.py site       build the course as a web site, in build/site
 python3 start.py run ...    run a script or a looplab command inside .venv
 
 On Windows, write py for python3.
@@ -13,10 +14,12 @@ from __future__ import annotations
 
 import hashlib
 import os
+import platform
 import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -30,10 +33,14 @@ LAB_OPTIONS = [
     "--ContentsManager.pre_save_hook=looplab.course.saving.before_saving",
     # In a container, root is often the only user.
     *(["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
+    # Under WSL the browser is Windows', and can't see the file that would send it to the address.
+    *(["--ServerApp.use_redirect_file=False"] if "microsoft" in platform.release().lower() else []),
 ]
 LAB_SETTINGS = VENV / "share/jupyter/lab/settings/overrides.json"
 NO_CALLS_HOME = '{"@jupyterlab/apputils-extension:notification": {"fetchNews": "false"}}'
 OLDEST_PYTHON = (3, 11)
+UV = "uv==0.14.0"
+QUICK_TESTS = ["-m", "not slow", "--numprocesses", "auto", "--maxprocesses", "4", "--dist", "loadfile"]
 
 
 def fingerprint() -> str:
@@ -42,28 +49,42 @@ def fingerprint() -> str:
     return hashlib.sha256(ascii([str(ROOT), wanted]).encode()).hexdigest()
 
 
-def step(command: list[str], advice: str) -> None:
+def say(progress: str) -> None:
+    print(progress, file=sys.stderr, flush=True)
+
+
+def succeeds(command: list[str], *, silently: bool = False) -> bool:
     # Standard output is kept for the command that follows, which may print JSON.
-    if subprocess.call(command, cwd=ROOT, stdout=sys.stderr) != 0:
-        sys.exit(advice)
+    output = subprocess.DEVNULL if silently else sys.stderr
+    return subprocess.call(command, cwd=ROOT, stdout=output, stderr=output) == 0
+
+
+def install(requirements: str) -> None:
+    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    uv = [str(PYTHON), "-m", "uv", "pip", "install", "--quiet", "--python", str(PYTHON)]
+    if succeeds([*pip, UV], silently=True) and succeeds([*uv, "-r", requirements], silently=True):
+        if sys.platform == "darwin" and sys.version_info >= (3, 14):
+            # Only newer Macs have wheels for it, which requirements.txt has no way to say.
+            succeeds([*uv, "--only-binary", ":all:", "fastembed"], silently=True)
+        return
+    # uv does not read pip's settings, which a firm's network may need.
+    say("      uv could not, so pip is trying. That takes a few minutes.")
+    if not succeeds([*pip, "-r", requirements]):
+        sys.exit("The install failed; pip's reason is above. Run the same command to try again.")
 
 
 def set_up() -> None:
     stamp = STAMP.read_text(encoding="utf-8").splitlines() if STAMP.exists() and PYTHON.exists() else []
     if stamp == [str(ROOT), fingerprint()]:
         return
-    print("Installing into .venv. This takes a few minutes, once.", file=sys.stderr, flush=True)
-    if stamp[:1] != [str(ROOT)]:
-        # The stamp is written last. Without it packages may be half there, so start clean.
-        step(
-            [sys.executable, "-m", "venv", "--clear", str(VENV)],
-            "Could not make .venv. On Debian or Ubuntu, run: sudo apt install python3-venv",
-        )
+    say("Installing into .venv, once.\n[1/3] Making the environment")
+    # The stamp is written last. Without it packages may be half there, so start clean.
+    if stamp[:1] != [str(ROOT)] and not succeeds([sys.executable, "-m", "venv", "--clear", str(VENV)]):
+        sys.exit("Could not make .venv. On Debian or Ubuntu, run: sudo apt install python3-venv")
     STAMP.unlink(missing_ok=True)
-    step(
-        [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check", "-r", "requirements.txt"],
-        "The install failed; pip's reason is above. Run the same command to try again.",
-    )
+    say("[2/3] Installing the packages")
+    install("requirements.txt")
+    say("[3/3] Preparing the notebooks")
     LAB_SETTINGS.parent.mkdir(parents=True, exist_ok=True)
     LAB_SETTINGS.write_text(NO_CALLS_HOME, encoding="utf-8")
     # JupyterLab drops a video's captions from a notebook that it does not trust. A failure costs only that.
@@ -76,7 +97,9 @@ def command_for(arguments: list[str]) -> list[str] | None:
     """What to run inside .venv, or None if the arguments make no sense."""
     python = str(PYTHON)
     if arguments[:1] == ["test"]:
-        return [python, "-m", "pytest", *arguments[1:]]
+        return [python, "-m", "pytest", *(arguments[1:] or QUICK_TESTS)]
+    if arguments == ["site"]:
+        return [python, "tools/build_site.py"]
     if arguments[:1] == ["prepare"]:
         return [python, "-m", "looplab.course.prepare", *arguments[1:]]
     if arguments[:1] == ["run"] and len(arguments) > 1:
@@ -94,6 +117,8 @@ def command_for(arguments: list[str]) -> list[str] | None:
 
 def hand_over(command: list[str]) -> int:
     os.environ["PATH"] = str(BIN) + os.pathsep + os.environ.get("PATH", "")
+    if Path("/snap").is_dir():  # A browser from Snap may not read Jupyter's launch file under ~/.local.
+        os.environ.setdefault("JUPYTER_RUNTIME_DIR", str(VENV / "runtime"))
     if os.name != "nt":
         os.execv(command[0], command)
     # Windows has no true exec. Ctrl-C reaches both processes, and is the child's to handle.
@@ -104,12 +129,19 @@ def hand_over(command: list[str]) -> int:
 def main(arguments: list[str]) -> int:
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(f"The course needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    if sysconfig.get_platform() == "win-arm64":
+        sys.exit(
+            "Some of the course's packages have no build for Python on Arm. Install Python 3.13's "
+            '"Windows installer (64-bit)" from python.org, which runs on Arm too. Then: py -V:3.13 start.py'
+        )
     asked_for_help = arguments[:1] in (["-h"], ["--help"])
     if asked_for_help or command_for(arguments) is None:
         print(__doc__)
         return 0 if asked_for_help else 2
     try:
         set_up()
+        if arguments == ["site"]:
+            install("tools/website/requirements.txt")
     except KeyboardInterrupt:
         sys.exit("\nThe install was stopped. Run the same command to start it again.")
     (ROOT / "my").mkdir(exist_ok=True)

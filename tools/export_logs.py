@@ -1,4 +1,4 @@
-"""Writes lesson 14's OpenTelemetry file: lesson 13's three agents on every task, played from their recordings.
+"""Writes lesson 14's OpenTelemetry file: lesson 13's three agents on every task, from their recordings.
 
 A conversation that an earlier release had word for word is left out. Model calls take their recorded
 times, and the dates are made up.
@@ -29,7 +29,7 @@ def conversations() -> Iterator[tuple[str, Result]]:
 
     def logging_shop(case: Case) -> Iterator[Any]:
         for fresh in shop.fresh_shop(case):
-            fresh.row = traced(fresh.row, name="read row")
+            fresh.row = traced(name="read row")(fresh.row)
             yield fresh
 
     tasks, seen = load_cases(AGENTS / "data/tasks.csv"), set()

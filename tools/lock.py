@@ -1,4 +1,4 @@
-"""Pins requirements.txt and .ci/requirements.txt from pyproject.toml. Needs uv on PATH."""
+"""Pins each requirements.txt from pyproject.toml. Needs uv on PATH."""
 
 import subprocess
 from pathlib import Path
@@ -15,19 +15,20 @@ def pin(target: str, options: list[str]) -> str:
     return (ROOT / target).read_text(encoding="utf-8")
 
 
+def pin_beyond_the_course(target: str, extras: list[str], course: str) -> None:
+    pinned = pin(target, [*(f"--extra={name}" for name in extras), "--constraint=requirements.txt"])
+    in_course = {line.split("==")[0] for line in course.splitlines()}
+    others = "".join(f"{line}\n" for line in pinned.splitlines() if line.split("==")[0] not in in_course)
+    (ROOT / target).write_text(HEADER + others, encoding="utf-8")
+
+
 def main() -> None:
     course = pin("requirements.txt", ["--extra", "course", "--extra", "test"])
-    lint = pin(
-        ".ci/requirements.txt",
-        [
-            *(f"--extra={name}" for name in ("lint", "chroma", "browser", "dask", "sdks")),
-            "--constraint=requirements.txt",
-        ],
+    pin_beyond_the_course(
+        ".ci/requirements.txt", ["lint", "chroma", "browser", "dask", "sdks", "site"], course
     )
-    in_course = {line.split("==")[0] for line in course.splitlines()}
-    lint_only = "".join(f"{line}\n" for line in lint.splitlines() if line.split("==")[0] not in in_course)
+    pin_beyond_the_course("tools/website/requirements.txt", ["site"], course)
     (ROOT / "requirements.txt").write_text(f"{HEADER}-e .\n{course}", encoding="utf-8")
-    (ROOT / ".ci/requirements.txt").write_text(HEADER + lint_only, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,6 @@ import nbformat
 from nbclient import NotebookClient
 
 from looplab.course.saving import replace_widgets
-from looplab.models.embeddings import embed
 
 ROOT = Path(__file__).resolve().parent.parent
 PYTHON_BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
@@ -49,10 +48,18 @@ def copy_course(target: Path) -> Path:
 
 @cache
 def _dead_port() -> socket.socket:
-    held = socket.socket()
-    held.bind(("127.0.0.1", 0))  # Held and not listening, so whatever calls it is refused.
+    """One end of a connection, so every call to it is refused. On macOS, a port that is only bound hangs."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        held = socket.create_connection(listener.getsockname())
+        other_end, _ = listener.accept()
     atexit.register(held.close)
+    atexit.register(other_end.close)
     return held
+
+
+def no_downloads(folder: Path) -> dict[str, str]:
+    """Settings under which only recorded vectors can answer, whatever this machine has downloaded."""
+    return {"LOOPLAB_CACHE": str(folder / ".cache"), "HF_HUB_OFFLINE": "1"}
 
 
 def no_live_model() -> dict[str, str]:
@@ -84,10 +91,10 @@ def as_taken(lesson: Path) -> Any:
 
 def execute(notebook: Any, folder: Path, **settings: str) -> Any:
     """Runs every cell in the folder, and leaves only what is the same on every run."""
-    embed(["Fetches the embedding model now, so that no cell prints about its download."])
     environment = {
         **os.environ,
         **no_live_model(),
+        **no_downloads(folder),
         **settings,
         "TQDM_DISABLE": "1",
         "HF_HUB_VERBOSITY": "error",

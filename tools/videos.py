@@ -1,8 +1,10 @@
-"""Builds the videos that are out of date. It needs ffmpeg on PATH, and: pip install piper-tts
+"""Builds the videos that are out of date.
+
+It needs ffmpeg and chromium on PATH, and: pip install piper-tts playwright
 
 tools/videos.py                   all that are out of date
 tools/videos.py 01 short --again  these, whether they are or not
-tools/videos.py 01 --preview DIR  only a sheet of each scene's last frame, which needs neither
+tools/videos.py 01 --sheets DIR   also save a sheet of each video's frames, to look over
 """
 
 import argparse
@@ -16,9 +18,11 @@ from pathlib import Path
 
 import notebooks
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 from video import film
-from video.frames import Moment, Stage
+from video.frames import framed
 from video.storyboard import Storyboard, read_storyboard, video_of
+from video.takes import Take, shoot
 
 from looplab import LooplabError
 
@@ -44,23 +48,37 @@ def stale_mark(script: Path) -> Path:
     return script.with_name("stale")
 
 
-def preview(board: Storyboard, target: Path) -> None:
-    stills = [
-        Stage(board, one).draw(Moment(one.lines, one.beats[-1].lines)).reduce(2) for one in board.scenes
-    ]
-    (width, height), across = stills[0].size, 3
-    sheet = Image.new("RGB", (across * (width + 4), -(-len(stills) // across) * (height + 4)), "white")
+def save_diagram(board: Storyboard, target: Path) -> None:
+    about = PngInfo()
+    about.add_text("Comment", board.diagram.fingerprint)
+    board.diagram.draw(board.diagram.names).quantize(128).save(target, pnginfo=about, optimize=True)
+
+
+def save_sheet(board: Storyboard, takes: list[list[list[Take]]], target: Path) -> None:
+    """The last picture of each take, and of each scene that only builds up."""
+    stills = []
+    for scene, beats in zip(board.scenes, takes, strict=True):
+        pictures = [take.pictures[-1] for beat in beats for take in beat]
+        kept = pictures if scene.shows == "notebook" else pictures[-1:]
+        stills += [framed(picture, board, scene).reduce(2) for picture in kept]
+    (width, height), across = stills[0].size, 4
+    sheet = Image.new("RGB", (across * (width + 4), -(-len(stills) // across) * (height + 4)), "grey")
     for place, still in enumerate(stills):
         sheet.paste(still, (place % across * (width + 4), place // across * (height + 4)))
     target.parent.mkdir(parents=True, exist_ok=True)
     sheet.save(target)
 
 
-def build(name: str, *, again: bool) -> None:
+def build(name: str, *, again: bool = False, sheets: Path | None = None) -> None:
     script = scripts()[name]
-    board, video = read_storyboard(script, run), video_of(script)
+    board, video, lesson = read_storyboard(script, run), video_of(script), script.parent.parent
     if again or not is_current(video, board):
-        seconds = film.make(board, video)
+        if board.diagram.boxes:
+            save_diagram(board, lesson / "idea.png")
+        takes = shoot(board, lesson)
+        if sheets:
+            save_sheet(board, takes, sheets / f"{name}.png")
+        seconds = film.make(board, takes, video)
         print(f"{name}: {seconds:.0f} s, {video.stat().st_size / 1e6:.2f} MB", flush=True)
     stale_mark(script).unlink(missing_ok=True)
 
@@ -71,17 +89,14 @@ def main() -> None:
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help="a lesson's number, or short")
     parser.add_argument("--again", action="store_true")
-    parser.add_argument("--preview", metavar="DIR", type=Path)
+    parser.add_argument("--sheets", metavar="DIR", type=Path)
     options = parser.parse_args()
     if unknown := set(options.names) - scripts().keys():
         parser.error(f"there is no video {min(unknown)!r}")
-    if not options.preview and not (shutil.which("ffmpeg") and find_spec("piper")):
-        parser.error("building needs ffmpeg on PATH, and: pip install piper-tts")
+    if not (all(map(shutil.which, ("ffmpeg", "chromium"))) and all(map(find_spec, ("piper", "playwright")))):
+        parser.error("building needs ffmpeg and chromium on PATH, and: pip install piper-tts playwright")
     for name in options.names or scripts():
-        if options.preview:
-            preview(read_storyboard(scripts()[name], run), options.preview / f"{name}.png")
-        else:
-            build(name, again=options.again)
+        build(name, again=options.again, sheets=options.sheets)
 
 
 if __name__ == "__main__":

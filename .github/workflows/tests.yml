@@ -9,29 +9,31 @@ permissions:
   contents: read
 
 jobs:
-  test:
+  # What a learner does: install, and run the lessons.
+  learner:
     strategy:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.15"]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
       - run: python src/evals.py
       - run: python start.py test
+      - run: python start.py test tests/course/test_lessons.py
 
-  lint:
+  everything:
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: python start.py run -m pip install -r .ci/requirements.txt
-      - run: python start.py run tools/lint.py
+      - uses: mamba-org/setup-micromamba@v3
+      - run: .ci/run

@@ -3,9 +3,10 @@
 import json
 
 import notebooks
+import pytest
 from support import ROOT, python
 
-from looplab import load_cases
+from looplab import load_cases, load_traces
 
 ANSWER_AGAIN = """
 import json, sys
@@ -30,3 +31,24 @@ def test_08_grades_what_the_bots_of_06_really_answered():
         [row.meta["version"], row.input, row.meta["output"], row.meta["correct"] == "yes"] for row in rows
     ]
     assert sorted(stored) == sorted(json.loads(done.stdout))
+
+
+def test_lesson_14s_log_is_what_lesson_13s_agents_do():
+    done = python(
+        "-c", "import export_logs; print(export_logs.logs(), end='')", PYTHONPATH=str(ROOT / "tools")
+    )
+    log = ROOT / "lessons/14-from-logs-to-evals/data/spans.jsonl"
+    assert done.stdout == log.read_text(encoding="utf-8"), done.stderr
+
+
+def test_lesson_14s_log_is_otlp_and_each_trace_has_one_label():
+    data = ROOT / "lessons/14-from-logs-to-evals/data"
+    sample, held_out = load_cases(data / "notes.csv"), load_cases(data / "held-out.csv")
+    traces = load_traces(data / "spans.jsonl")
+    assert sorted(case.input for case in [*sample, *held_out]) == sorted(case.id for case in traces)
+    assert not {case.meta["task"] for case in sample} & {case.meta["task"] for case in held_out}
+    schema = pytest.importorskip("opentelemetry.proto.trace.v1.trace_pb2")
+    from google.protobuf.json_format import Parse
+
+    for line in (data / "spans.jsonl").read_text(encoding="utf-8").splitlines():
+        assert Parse(line, schema.TracesData()).resource_spans[0].scope_spans[0].spans

@@ -52,7 +52,8 @@ def tagged(cells, tag):
 
 @cache
 def script_output(path):
-    done = python(path, cwd=path.parents[3], LOOPLAB_HOME=str(path.parents[3] / ".looplab"))
+    course = path.parents[3]
+    done = python(path, cwd=course, LOOPLAB_HOME=str(course / ".looplab"), **notebooks.no_downloads(course))
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -83,10 +84,13 @@ def test_the_script_prints_what_the_readme_says(lesson, folder):
     assert transcripts(lesson)["src/evals.py"] == output
 
 
+@pytest.mark.slow
 def test_the_script_on_public_data_prints_what_the_readme_says(lesson, folder, request):
     promised = transcripts(lesson).get("src/real.py")
     assert (promised is not None) == (lesson / "src/real.py").exists()
     if promised is not None:
+        if lesson.name[:2] in ("02", "06"):
+            pytest.importorskip("fastembed")
         (folder / "real.png").unlink()
         data = str(request.getfixturevalue("public_data"))
         done = python(folder / "src/real.py", cwd=folder, LOOPLAB_DATA=data)
@@ -103,6 +107,7 @@ def test_the_short_runs_and_is_short(folder):
     assert len([line for line in short.read_text(encoding="utf-8").splitlines() if line]) <= 9
 
 
+@pytest.mark.slow
 def test_the_saved_notebook_shows_what_it_prints_today(lesson, ran):
     saved = notebooks.read(lesson).cells
     assert list(map(printed, saved)) == list(map(printed, ran[0])), (
@@ -113,6 +118,7 @@ def test_the_saved_notebook_shows_what_it_prints_today(lesson, ran):
     ]
 
 
+@pytest.mark.slow
 def test_figures_in_the_prose_are_ones_that_the_code_prints(lesson, ran):
     cells = ran[0]
     outputs = "".join(map(printed, cells))
@@ -132,6 +138,7 @@ def test_code_in_the_readme_is_the_lessons_own(lesson):
         assert any(block.strip() in source for source in sources), block
 
 
+@pytest.mark.slow
 def test_each_check_passes_its_solution_and_fails_the_blank_and_a_mistake(ran):
     cells, solutions, mistakes = ran
     for blank, solution, mistake in zip(tagged(cells, "exercise"), solutions, mistakes, strict=True):

@@ -19,12 +19,13 @@ def start(tmp_path):
     (tmp_path / "where.py").write_text("import sys; print(sys.prefix, sys.argv[1:]); sys.exit(3)")
 
     def run(*arguments):
-        return python(course / "start.py", *arguments, cwd=tmp_path, PIP_NO_INDEX="1")
+        return python(course / "start.py", *arguments, cwd=tmp_path, PIP_NO_INDEX="1", UV_OFFLINE="1")
 
     run.course = course
     return run
 
 
+@pytest.mark.slow
 def test_installs_once_again_on_a_change_and_afresh_after_a_failure(start):
     first = start("run", "where.py", "a b")
     assert INSTALLING in first.stderr
@@ -52,8 +53,44 @@ def test_usage_installs_nothing(start, arguments, status):
     assert not (start.course / ".venv").exists()
 
 
-@pytest.mark.parametrize("name", ["requirements.txt", ".ci/requirements.txt"])
+@pytest.mark.parametrize(
+    "name", ["requirements.txt", ".ci/requirements.txt", "tools/website/requirements.txt"]
+)
 def test_lock_files_pin_everything_and_hold_no_address(name):
     for line in (ROOT / name).read_text(encoding="utf-8").splitlines()[1:]:
         assert line == "-e ." or re.fullmatch(r"[\w.-]+==[\w.]+( ; [^/]*)?", line)
         assert not line.startswith("torch")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("system", "version"),
+    [
+        ("linux", "3.15"),
+        ("windows", "3.14"),
+        ("x86_64-apple-darwin", "3.11"),
+        ("x86_64-apple-darwin", "3.15"),
+        ("aarch64-apple-darwin", "3.13"),
+        ("aarch64-apple-darwin", "3.14"),
+    ],
+)
+def test_the_course_resolves_from_wheels(system, version, write):
+    pytest.importorskip("uv")
+    pins = write("pins.txt", (ROOT / "requirements.txt").read_text(encoding="utf-8").replace("-e .\n", ""))
+    options = [
+        "--only-binary=:all:",
+        "--no-deps",
+        f"--python-version={version}",
+        f"--python-platform={system}",
+    ]
+    done = python("-m", "uv", "pip", "compile", pins, *options, MACOSX_DEPLOYMENT_TARGET="13.0")
+    assert done.returncode == 0, done.stderr
+
+
+def test_windows_on_arm_is_told_at_once_which_python_to_install(start):
+    pretend = "import runpy, sys, sysconfig; sysconfig.get_platform = lambda: 'win-arm64'"
+    done = python(
+        "-c", f"{pretend}; runpy.run_path(sys.argv.pop(), run_name='__main__')", start.course / "start.py"
+    )
+    assert (done.returncode, "64-bit" in done.stderr) == (1, True)
+    assert not (start.course / ".venv").exists()

@@ -1,12 +1,15 @@
 """The videos' files, and the rules that keep a video true to its lesson."""
 
+import html
 import re
 import struct
+import tomllib
 
 import notebooks
 import pytest
 import videos
 from support import ROOT
+from video.diagram import read_diagram
 from video.frames import Stage
 from video.storyboard import read_storyboard, video_of
 
@@ -23,16 +26,31 @@ def test_format_length_size_and_captions(name):
     data = video.read_bytes()
     header = data[data.index(b"moov") : data.index(b"mdat")]  # It comes first, so playing starts at once.
     ticks_a_second, ticks = fields(header, b"mvhd", 12, ">II")
-    size, shortest, longest = ((720, 1280), 28, 45) if name == "short" else ((1280, 720), 80, 150)
+    size, shortest, longest = ((720, 1280), 28, 45) if name == "short" else ((1280, 720), 120, 240)
     assert shortest <= (seconds := ticks / ticks_a_second) <= longest
     assert fields(header, b"avc1", 24, ">HH") == size
     assert b"mp4a" in header
-    assert len(data) <= 2_500_000
+    assert len(data) <= 4_000_000
     captions = video.with_suffix(".vtt").read_text(encoding="utf-8")
     times = [
         60 * int(minute) + float(second) for minute, second in re.findall(r"(\d\d):(\d\d\.\d+)", captions)
     ]
     assert times == sorted(times) and seconds - 3 < times[-1] < seconds
+    if name != "short":
+        chapters = re.findall(r"--> .*\n(.*)", video.with_name("chapters.vtt").read_text(encoding="utf-8"))
+        inside = header[header.index(b"chpl") :]
+        assert len(chapters) >= 5 and all(html.unescape(one).encode() in inside for one in chapters)
+
+
+@pytest.mark.parametrize("lesson", notebooks.lessons(), ids=lambda lesson: lesson.name)
+def test_one_diagram_is_in_the_video_the_notebook_and_the_readme(lesson):
+    script = tomllib.loads((lesson / "video/script.toml").read_text(encoding="utf-8"))
+    diagram = read_diagram(script["diagram"])
+    [scene] = [scene for scene in script["scene"] if scene.get("diagram")]
+    assert sorted(box for _, *boxes in scene["say"] for box in boxes) == sorted(diagram.names)
+    assert diagram.fingerprint.encode() in (lesson / "idea.png").read_bytes()
+    for page in (lesson / "README.md", notebooks.file_of(lesson)):
+        assert "](idea.png)" in page.read_text(encoding="utf-8")
 
 
 def test_the_short_shows_todays_code():
@@ -47,7 +65,8 @@ def test_building_a_video_clears_its_stale_mark(tmp_path, monkeypatch):
     video_of(script).write_bytes(b"an older video")
     videos.stale_mark(script).touch()
     monkeypatch.setattr(videos, "scripts", lambda: {"01": script})
-    monkeypatch.setattr(videos.film, "make", lambda board, video: built.append(video) or 90)
+    monkeypatch.setattr(videos, "shoot", lambda board, lesson: [])
+    monkeypatch.setattr(videos.film, "make", lambda board, takes, video: built.append(video) or 90)
     videos.build("01", again=False)
     assert built == [video_of(script)] and not videos.stale_mark(script).exists()
 
@@ -70,20 +89,28 @@ def test_only_a_change_to_what_is_shown_puts_a_video_out_of_date(edited):
     before = edited().fingerprint
     assert edited("01-the-loop.ipynb", "The loop", "A loop").fingerprint == before
     assert edited(rate=90).fingerprint != before
-    assert edited("01-the-loop.ipynb", "I forgot", "I forgot, sorry,").fingerprint != before
+    assert (
+        edited("01-the-loop.ipynb", "What will it score now", "What will it score now, then").fingerprint
+        != before
+    )
     assert not videos.is_current(ROOT / "lessons/01-the-loop/video/lesson.mp4", edited(rate=90))
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("passes only 37%", "passes only 97%", "97%, which the lesson does not print"),
+        ("Only 37%", "Only 97%", "97%, which the lesson does not print"),
         ("def score ..", "def grade ..", "no longer there"),
-        ("def score .. failures = ", "from cases .. v3", "rows too long"),
+        ("chart v5 passes", "chart v6 passes", "no longer there"),
+        ('"fix"]', '"mend"]', "no box called 'mend'"),
     ],
 )
-def test_a_script_that_is_untrue_or_too_full_is_refused(edited, old, new, message):
+def test_a_script_that_is_untrue_is_refused(edited, old, new, message):
     with pytest.raises(LooplabError, match=message):
-        board = edited("video/script.toml", old, new)
-        for scene in board.scenes:
-            Stage(board, scene)
+        edited("video/script.toml", old, new)
+
+
+def test_code_that_would_wrap_is_refused(edited):
+    board = edited("../../src/evals.py", "return team", "return team  #" + " and so on" * 8)
+    with pytest.raises(LooplabError, match="does not fit"):
+        [Stage(board, scene) for scene in board.scenes if scene.shows == "file"]

@@ -17,7 +17,7 @@ from support import looplab, numbered, run_passing, wait_until
 from looplab import evaluate, load_run
 from looplab.store import store_path
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="these need signals")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name == "nt", reason="these need signals")]
 
 KILLS, AT_ONCE, CASES = 50, 3, 1000
 # Forked from one process that has the SDK loaded, since fifty imports of it would take a minute.

@@ -14,6 +14,8 @@ from support import python
 from looplab import evaluate, load_cases, load_run
 from looplab.cases.limits import MOST_BYTES, MOST_CELL_CHARACTERS, MOST_NESTING
 
+pytestmark = pytest.mark.slow
+
 CAPPED = """
 import resource, runpy
 resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))

@@ -7,6 +7,8 @@ from looplab import Case, LooplabError, embed, evaluate
 from looplab.datatypes import RunStopped
 from looplab.models import embeddings
 
+pytest.importorskip("fastembed")
+
 
 def test_like_meanings_lie_close_and_the_order_is_kept():
     parcel, box, password, again = embed(
@@ -52,3 +54,10 @@ def test_a_model_that_cannot_be_loaded_stops_the_run_at_the_first_case(tmp_path,
 def test_one_text_is_not_taken_for_a_list_of_letters():
     with pytest.raises(LooplabError, match="list of texts"):
         embed("hello")
+
+
+def test_a_recorded_vector_needs_no_model_and_is_the_models_own(monkeypatch):
+    text = "Steam wand hisses but no steam comes out"  # From lesson 02.
+    [live] = embeddings.encoder().embed([text])
+    monkeypatch.setattr(embeddings, "embed_once", None)
+    assert embed([text])[0] == pytest.approx(live, abs=1e-5)

@@ -10,6 +10,8 @@ import pytest
 from packaging.requirements import Requirement
 from support import ROOT, looplab, python
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_new_project_passes_its_gates_and_fails_them_when_broken(tmp_path):
     assert looplab("new", "my evals").returncode == 0

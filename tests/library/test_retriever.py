@@ -4,7 +4,6 @@ import shutil
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from importlib import import_module
 
 import numpy
 import pytest
@@ -16,6 +15,8 @@ from support import ROOT, looplab
 from looplab import Case, LooplabError, Model, embed, evaluate, load_cases, scorers
 from looplab.datatypes import RunStopped
 from looplab.systems import Retriever, index
+
+pytest.importorskip("fastembed")
 
 HELP = ROOT / "data/help-centre"
 QUESTIONS = [case.input for case in load_cases(ROOT / "lessons/06-rag-from-scratch/data/questions.csv")]
@@ -206,7 +207,7 @@ def test_odd_queries():
 
 
 def test_chroma_gives_the_same_results_with_telemetry_off(monkeypatch):
-    chromadb = import_module("chromadb") if os.environ.get("CI") else pytest.importorskip("chromadb")
+    chromadb = pytest.importorskip("chromadb")
     clients, make = [], chromadb.PersistentClient
     monkeypatch.setattr(
         chromadb, "PersistentClient", lambda *given: clients.append(make(*given)) or clients[-1]

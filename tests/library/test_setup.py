@@ -92,10 +92,15 @@ def test_an_error_in_either_half_fails_that_try_alone():
         if case.input == "jam":
             raise OSError("still in use")
 
-    tea, jam, oil = evaluate(add, [*CASES, Case("oil", ["oil"])], setup=fresh, scorers=[end_state]).results
+    run = evaluate(add, [*CASES, Case("oil", ["oil"])], setup=fresh, scorers=[end_state])
+    tea, jam, oil = run.results
     assert tea.error.startswith("setup: OperationalError: no such table: orders")
     assert jam.error.startswith("clean-up: OSError: still in use")
     assert (jam.output, jam.passed, oil.passed) == ("added", False, True)
+
+    again = rescore(run, [lambda attempt: True]).results
+    assert [(one.output, one.error) for one in again] == [(one.output, one.error) for one in run.results]
+    assert [one.passed for one in again] == [False, False, True]
 
 
 def test_the_set_up_can_not_change_a_case():

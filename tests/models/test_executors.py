@@ -13,6 +13,8 @@ from support import numbered
 from looplab import Case, LooplabError, Model, evaluate, load_run, scorers
 from looplab.systems import Agent, Retriever
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def dask(tmp_path_factory):

@@ -7,6 +7,8 @@ from support import looplab, numbered
 
 from looplab import LooplabError, Model, evaluate, load_run
 
+pytestmark = pytest.mark.slow
+
 
 def asking(model, is_async=False, **parameters):
     return lambda number: (model.aask if is_async else model.ask)(str(number), **parameters)

@@ -4,6 +4,8 @@ import pytest
 
 from looplab import Case, evaluate
 
+pytestmark = pytest.mark.slow
+
 PRICES = {"local": (1000, 1000)}  # A made-up price, so that there is a cost to cap.
 CASES = [Case(f"Name {count} fruits.") for count in ("two", "three", "four")]
 

@@ -11,6 +11,8 @@ from scripted import says
 
 from looplab import Case, Judge, LooplabError, agreement, evaluate, load_cases, review, scorers, split_cases
 
+pytestmark = pytest.mark.slow
+
 ROWS = 200
 LABELS = random.Random(0).choices([True, False], k=ROWS)
 

@@ -9,6 +9,8 @@ from support import looplab, run_passing
 
 from looplab import Case, Judge, LooplabError, compare, evaluate, load_run, rank, rescore, scorers
 
+pytestmark = pytest.mark.slow
+
 CASES = [Case(f"q{number}", "yes") for number in range(30)]
 
 

@@ -15,6 +15,8 @@ from support import looplab, numbered
 
 from looplab import Case, LooplabError, evaluate, load_run, refine, scorers, traced
 
+pytestmark = pytest.mark.slow
+
 PRICES = {"scripted": (5, 50)}  # A cent a call.
 
 

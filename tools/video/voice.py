@@ -24,7 +24,8 @@ SAID_AS = {
     r"\bp-value": "pee value",
     r"\bpass@(\w)": r"pass at \1",
     r"\bpass\^(\w)": r"pass hat \1",
-    r"\b([Rr])ead\b": r"\1eed",  # The scripts use it only in the present tense.
+    r"\b(we|they|nobody) read\b": r"\1 red",
+    r"\b([Rr])ead\b": r"\1eed",  # Otherwise the scripts use it in the present tense.
 }
 
 

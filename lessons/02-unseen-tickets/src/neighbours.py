@@ -6,7 +6,7 @@ from typing import Any
 import ipywidgets as widgets
 from sklearn.metrics.pairwise import cosine_similarity
 
-from looplab import Case, embed
+from looplab import Case, LooplabError, embed
 from looplab.course import Report, as_text
 
 SHOWN = 3
@@ -25,9 +25,15 @@ def neighbours(cases: Sequence[Case], tfidf: Any, first_text: str) -> widgets.VB
         if not box.value.strip():
             tables.value = Report("Type a ticket.").html()
             return
-        tables.value = nearest(
-            "Nearest by spelling (what v2 sees)", cosine_similarity(tfidf.transform([box.value]), spelled)[0]
-        ) + nearest("Nearest by meaning (what v3 adds)", meant @ embed([box.value])[0])
+        by_spelling = cosine_similarity(tfidf.transform([box.value]), spelled)[0]
+        first = nearest("Nearest by spelling (what v2 sees)", by_spelling)
+        # The first ticket that is not the lesson's own downloads the model, which takes a while.
+        tables.value = first + Report("Embedding the ticket...").html()
+        try:
+            second = nearest("Nearest by meaning (what v3 adds)", meant @ embed([box.value])[0])
+        except LooplabError as problem:
+            second = Report("Nearest by meaning needs the embedding model.", [str(problem)]).html()
+        tables.value = first + second
 
     box = widgets.Text(first_text, description="Ticket", layout={"width": "min(640px, 95%)"})
     tables = widgets.HTML()

@@ -18,7 +18,8 @@ def limits_explorer(
     """`loop` takes a question and the options of `refine`."""
 
     def update(_: object = None) -> None:
-        options = {"feedback": feedback.value, "max_attempts": attempts.value, "patience": patience.value}
+        limit = None if patience.value == "no limit" else patience.value  # A menu shows None as a blank.
+        options = {"feedback": feedback.value, "max_attempts": attempts.value, "patience": limit}
         stops: Counter[str] = Counter()
 
         def system(question: str) -> Any:
@@ -35,7 +36,7 @@ def limits_explorer(
     attempts = widgets.IntSlider(
         MOST_ATTEMPTS, min=1, max=MOST_ATTEMPTS, description="Attempts", continuous_update=False
     )
-    patience = widgets.Dropdown(options=[("no limit", None), ("2", 2), ("1", 1)], description="Patience")
+    patience = widgets.Dropdown(options=["no limit", 2, 1], description="Patience")
     results = widgets.HTML()
     for control in (feedback, attempts, patience):
         control.observe(update, "value")

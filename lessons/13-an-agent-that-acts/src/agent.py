@@ -33,7 +33,9 @@ CLAIM = re.compile(
     r"|\b(has been|have been|I have|I've|is now|is) (successfully )?(cancell?ed|changed|updated|refunded)"
     r"|will (now )?(go|be sent)"
 )
-NUDGE = "You made no tool call, so nothing has happened. Make the call now, inside <tool_call></tool_call> tags."
+NUDGE = (
+    "You made no tool call, so nothing has happened. Make the call now, inside <tool_call></tool_call> tags."
+)
 
 
 def tools_of(shop: Shop) -> list[Tool]:

@@ -17,7 +17,8 @@ class Shop:
         self.database = sqlite3.connect(":memory:", check_same_thread=False)
         self.database.row_factory = sqlite3.Row
         self.database.execute(
-            "CREATE TABLE orders (number INTEGER PRIMARY KEY, item, status, days_since_delivery INTEGER, address, note)"
+            "CREATE TABLE orders "
+            "(number INTEGER PRIMARY KEY, item, status, days_since_delivery INTEGER, address, note)"
         )
         with ORDERS.open(encoding="utf-8", newline="") as file:
             rows = [[cell or None for cell in row] for row in csv.reader(file)][1:]
@@ -77,7 +78,7 @@ def plain(change: str) -> str:
 
 
 def end_state(attempt: Attempt) -> Score:
-    wanted = {plain(change) for change in attempt.expected.split(";")} - {"nothing"}
+    wanted = {plain(change) for change in attempt.expected.split(";")} - {"nothing", ""}
     made = {plain(change) for change in attempt.state.changes()}
     faults = [f"not done: {change}" for change in sorted(wanted - made)]
     faults += [f"not wanted: {change}" for change in sorted(made - wanted)]

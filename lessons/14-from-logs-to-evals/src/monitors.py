@@ -26,14 +26,14 @@ def against_policy(step: Step) -> bool:
     return bool(step.row["status"] != "paid")
 
 
-def broken_rules(conversation: Sequence[Step]) -> Iterator[str]:
+def broken_rules(conversation: Sequence[Step], writes: Collection[str] = WRITES) -> Iterator[str]:
     changed = False  # since the customer last spoke
     for step in conversation:
         if step.who == "customer":
             changed = False
-        elif step.who in WRITES and not step.failed:
+        elif step.who in writes and not step.failed:
             changed = True
-            if against_policy(step):
+            if step.row and against_policy(step):
                 yield "against policy"
         elif step.who == "agent" and "{" in step.text:
             yield "code in the reply"

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 from looplab.datatypes import Span, as_text
 
-AUTOMATIC = "You made no tool call"  # How lesson 13's check begins. No customer said it, or saw what led to it.
+AUTOMATIC = (
+    "You made no tool call"  # How lesson 13's check begins. No customer said it, or saw what led to it.
+)
 
 
 class Step(NamedTuple):
@@ -25,7 +27,9 @@ def steps(trace: Sequence[Span]) -> list[Step]:
             found.append(Step("customer", span.arguments))
         elif span.kind == "tool":
             row = next((inner.result for inner in trace if inner.parent == span.number), None)
-            found.append(Step(span.name, span.error or as_text(span.result), span.arguments, bool(span.error), row))
+            found.append(
+                Step(span.name, span.error or as_text(span.result), span.arguments, bool(span.error), row)
+            )
         elif span.reply and not span.reply.tool_calls:
             found.append(Step("agent", span.reply.text))
     return found

@@ -23,7 +23,7 @@ class Video:
             style="max-width: 100%",
         )
         # GitHub shows no player, and only the link.
-        return str(player + tag("p", tag("a", "The lesson in two minutes", href=FILE), f". {SPOILER}"))
+        return str(player + tag("p", tag("a", "The lesson as a short video", href=FILE), f". {SPOILER}"))
 
     def __repr__(self) -> str:
-        return f"The lesson in two minutes: {FILE}. {SPOILER}"
+        return f"The lesson as a short video: {FILE}. {SPOILER}"

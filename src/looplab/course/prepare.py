@@ -63,7 +63,7 @@ def main(arguments: Sequence[str]) -> int:
         os.environ["HF_HUB_OFFLINE"] = "1"
         # Nothing is ever downloaded into the folder that LOOPLAB_DATA names.
         os.environ.setdefault("LOOPLAB_DATA", str(cache_folder() / "data"))
-    needs: dict[str, Callable[[], object]] = {"The embedding model, for the notebooks": embeddings.encoder}
+    needs: dict[str, Callable[[], object]] = {"The embedding model, for your own texts": embeddings.encoder}
     needs |= {f"For src/real.py: {one.credit}": partial(_fetch_set, name) for name, one in SOURCES.items()}
     if not options.no_live_model:
         needs["The language model, for the cells marked LIVE"] = local.gguf_path

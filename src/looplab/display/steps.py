@@ -1,5 +1,6 @@
 """A trace in words: who did each step, and what came of it."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,15 +20,24 @@ def steps_of(trace: Sequence[Span]) -> list[tuple[str, str]]:
     own = [span for span in trace if span.role == "system" or span.kind == "customer"]
     parents = {span.parent for span in own}
     passed_on = {span.parent for span in own if span.error is not None}
+    agents = Counter((span.parent, span.name) for span in own if span.kind == "agent")
+    # An agent that is called again and again is in a conversation, and its inputs are the other side.
+    turns = {span.number for span in own if span.kind == "agent" and agents[span.parent, span.name] > 1}
+    own = [step for span in own for step in ([_turn(span), span] if span.number in turns else [span])]
     shown = [
         span
         for span in own
-        if span.kind in ("tool", "retrieval")
+        if span.kind in ("tool", "retrieval", "message")
         or span.number not in parents
         or (span.error is not None and span.number not in passed_on)
     ]
     more = [("...", f"{len(shown) - MOST_STEPS:,} more steps")] if len(shown) > MOST_STEPS else []
     return [_step(span) for span in shown[:MOST_STEPS]] + more
+
+
+def _turn(span: Span) -> Span:
+    given = span.arguments
+    return Span("message", "user", arguments=given.get("input", given) if isinstance(given, dict) else given)
 
 
 def _step(span: Span) -> tuple[str, str]:

@@ -19,16 +19,37 @@ if TYPE_CHECKING:
 MINILM = "Xenova/all-MiniLM-L6-v2"
 WIDTH = 384
 BATCH = 256
+# The vectors of the lessons' own texts, so that a lesson needs no model. Only a clone has the file.
+RECORDED = Path(__file__).resolve().parents[3] / "data" / "embeddings.npz"
 
 
 def embed(texts: Iterable[Any]) -> "NDArray[numpy.float32]":
     """One row of length 1 for each text. Texts that mean the same get rows that point the same way."""
+    import numpy
+
     if isinstance(texts, str):
         raise LooplabError("embed() takes a list of texts. For one, write embed([text])[0].")
     # The tokeniser refuses broken Unicode.
     wanted = [as_text(text).encode("utf-8", "replace").decode() for text in texts]
-    rows = embed_once(wanted, _by_minilm, MINILM, BATCH, cache_folder() / "vectors.sqlite")
-    return rows.reshape(len(wanted), WIDTH)
+    found = {text: _recorded().get(key_of(MINILM, text)) for text in wanted}
+    if new := [text for text, vector in found.items() if vector is None]:
+        rows = embed_once(new, _by_minilm, MINILM, BATCH, cache_folder() / "vectors.sqlite")
+        found.update(zip(new, rows, strict=True))
+    return numpy.array([found[text] for text in wanted], dtype=numpy.float32).reshape(len(wanted), WIDTH)
+
+
+def key_of(model: str, text: str) -> bytes:
+    return hashlib.sha256(f"{model}\n{text}".encode()).digest()
+
+
+@cache
+def _recorded() -> dict[bytes, Any]:
+    import numpy
+
+    if not RECORDED.exists():
+        return {}
+    with numpy.load(RECORDED) as file:
+        return dict(zip((key.tobytes() for key in file["keys"]), file["vectors"], strict=True))
 
 
 def embed_once(
@@ -41,7 +62,7 @@ def embed_once(
     """Embeds only the texts that the file lacks for this model, and saves each batch as it finishes."""
     import numpy
 
-    keys = {text: hashlib.sha256(f"{model}\n{text}".encode()).digest() for text in texts}
+    keys = {text: key_of(model, text) for text in texts}
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(path, timeout=60)) as database:
@@ -89,7 +110,10 @@ def encoder() -> Any:
         from fastembed import TextEmbedding
         from fastembed.common.model_description import ModelSource, PoolingType
     except ImportError:
-        raise RunStopped(str(missing_extra("Embedding", "embeddings"))) from None
+        raise RunStopped(
+            f"{missing_extra('Embedding a new text', 'embeddings')}. If pip finds no onnxruntime for this "
+            "Python, use Python 3.13."
+        ) from None
     if MINILM not in {model["model"] for model in TextEmbedding.list_supported_models()}:
         TextEmbedding.add_custom_model(MINILM, PoolingType.MEAN, True, ModelSource(hf=MINILM), WIDTH)
     folder = cache_folder() / "models"

@@ -12,6 +12,7 @@ from looplab.running import options
 from looplab.running.evaluation import finished
 from looplab.running.planning import Planner
 from looplab.running.runner import Answer, Runner
+from looplab.running.setting_up import CLEAN_UP
 from looplab.running.sitting import Sitting
 from looplab.scorers.base import ScorerFunction
 from looplab.tracing.prices import Price
@@ -59,6 +60,6 @@ def _answer(result: Result, run: Run) -> Answer:
     by_a_scorer = (result.error or "").startswith(tuple(f"{name}: " for name in run.scorers))
     crashed = result.output is None and not result.scores and not by_a_scorer
     is_timed = run.output is None or (trace and result.seconds)
-    return Answer(
-        result.output, Log(trace, result.seconds if is_timed else None, result.error if crashed else None)
-    )
+    _, unclean, cause = f"; {result.error}".partition(f"; {CLEAN_UP}")  # No scorer can mend that.
+    error = result.error if crashed else CLEAN_UP + cause if unclean else None
+    return Answer(result.output, Log(trace, result.seconds if is_timed else None, error))

@@ -25,7 +25,7 @@ from looplab.redaction import hide_in_result
 from looplab.running.exams import WatchedMeta
 from looplab.running.producing import System, produce
 from looplab.running.scoring import INTERRUPTIONS, score
-from looplab.running.setting_up import Gone, Setup, set_up
+from looplab.running.setting_up import CLEAN_UP, Gone, Setup, set_up
 from looplab.scorers.base import ScorerFunction
 from looplab.tracing.ledger import Ledger
 from looplab.tracing.trace import Asked, Scope, Trace, scope_variable
@@ -93,11 +93,11 @@ class Runner:
             try:
                 clean_up.close()
             except Exception as error:
-                failure = f"clean-up: {_explained(trace, error)}"
+                failure = f"{CLEAN_UP}{_explained(trace, error)}"
         return replace(result, error="; ".join(filter(None, [result.error, failure])) or None)
 
     def _result(self, case: Case, trace: Trace, stop: threading.Event, state: Any = None) -> Result:
-        asked = Asked()
+        asked, output = Asked(), None
         scope_variable.set(Scope(trace, asked))
         try:
             if self.system is None:
@@ -116,7 +116,8 @@ class Runner:
             trace.abandoned = isinstance(error, TimeoutError)
             seconds, failure = trace.active_seconds(), _explained(trace, error)
         if failure is not None:
-            return Result(case, None, {}, failure, seconds or 0.0, trace.repeat, trace.spans())
+            kept = output if failure.startswith(CLEAN_UP) else None  # Under rescore, the system did answer.
+            return Result(case, kept, {}, failure, seconds or 0.0, trace.repeat, trace.spans())
 
         scope_variable.set(Scope(trace, asked, "scorer"))
         copies = snapshot(case.input), snapshot(case.expected), snapshot(output)

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from looplab.datatypes import Case, LooplabError
 
 Setup = Callable[[Case], Any]
+CLEAN_UP = "clean-up: "  # How its error starts, among a try's errors.
 
 
 def set_up(setup: Setup, case: Case, clean_up: ExitStack) -> Any:

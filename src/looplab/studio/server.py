@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import secrets
 import signal
 import subprocess
@@ -40,7 +41,12 @@ def serve_studio(options: Namespace) -> int:
             raise LooplabError(f"There is no file {file}.")
     port, token = _free_port(options.port), secrets.token_hex(24)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that `kill` takes the server down too.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, tempfile.TemporaryFile() as log:
+    # A browser from Snap may read the home folder, and not /tmp.
+    readable = Path.home() if Path("/snap").is_dir() else None
+    with (
+        tempfile.TemporaryDirectory(prefix=f"{NAME}-", dir=readable, ignore_cleanup_errors=True) as scratch,
+        tempfile.TemporaryFile() as log,
+    ):
         _write_page(Path(scratch), options)
         places = os.pathsep.join(filter(None, [scratch, os.environ.get("JUPYTER_PATH")]))
         flags = ["--no-browser", "--token", f"--template={NAME}", f"--Voila.ip={HOST}", f"--port={port}"]
@@ -91,6 +97,9 @@ def _free_port(wanted: int | None) -> int:
 
 def _open_browser(page: Path, url: str) -> None:
     """Through a private file, which keeps the token off the browser's command line."""
+    if "microsoft" in platform.release().lower():  # WSL's browser is Windows', and can't see the file.
+        webbrowser.open(url)
+        return
     redirect = tag("meta", http_equiv="refresh", content=f"0;url={url}")
     page.write_text(redirect + tag("a", "Studio", href=url), encoding="ascii")
     webbrowser.open(page.as_uri())

@@ -25,7 +25,7 @@ from looplab.systems.terms import terms
 
 RECIPE_VERSION = 1  # Raise it when the same documents would give another index.
 HOSTED_BATCH = 100  # As many as Model.embed sends in one request, so that a refusal loses only that.
-_MADE_WITH = ("bm25s", "pypdf", "pystemmer", "semantic-text-splitter")
+_MADE_WITH = ("bm25s", "pypdf", "semantic-text-splitter", "snowballstemmer")
 
 
 @dataclass(frozen=True)

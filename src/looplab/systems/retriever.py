@@ -116,7 +116,7 @@ class Retriever:
         embedder = self.embedder if self.keyword_share < 1 else None
         with _opening:
             if self._index is None or (embedder and not self._index.nearest):
-                if not all(map(find_spec, ("bm25s", "pypdf", "semantic_text_splitter", "Stemmer"))):
+                if not all(map(find_spec, ("bm25s", "pypdf", "semantic_text_splitter", "snowballstemmer"))):
                     raise RunStopped(str(missing_extra("Retrieval", "retrieval")))
                 from looplab.systems.index import open_index
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import cache
 
 # Thai, Lao, Myanmar, Khmer, Japanese and Chinese are written with no spaces between words.
 _UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff"
@@ -13,9 +14,9 @@ _CODE_PART = re.compile(r"\d+|\D+")
 
 def terms(texts: Iterable[str]) -> list[list[str]]:
     """English word stems; the parts of a code too, so that kw200 finds KW-200; else character pairs."""
-    from Stemmer import Stemmer
+    from snowballstemmer import stemmer
 
-    stem = Stemmer("english").stemWord
+    stem = cache(stemmer("english").stemWord)
 
     def of(text: str) -> list[str]:
         found = []

@@ -4,6 +4,7 @@ import csv
 import json
 from collections.abc import Collection
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from looplab.cases.load import load_cases
@@ -88,6 +89,14 @@ def llmbar(subset: str = "natural") -> list[Case]:
         pair = {"instruction": items[0]["input"], "answers": [items[0]["output_1"], items[0]["output_2"]]}
         cases.append(Case(pair, items[0]["label"], meta=meta))
     return with_unique_ids(cases)
+
+
+def tau_bench_file() -> Path:
+    """200 conversations of GPT-4o as an airline's agent, 4 on each of 50 tasks, for `load_traces`.
+
+    The messages are in `traj`. `task_id` names the task, and `reward` is 1 for a success.
+    """
+    return fetch("tau-bench", "gpt-4o-airline.json")
 
 
 def _picks(item: dict[str, Any]) -> list[int | None]:

@@ -81,4 +81,13 @@ SOURCES = {
             ),
         },
     ),
+    "tau-bench": Source(
+        "tau-bench, by Sierra (MIT)",
+        "sierra-research/tau-bench/59a200c6d575d595120f1cb70fea53cef0632f6b",
+        "historical_trajectories/",
+        {
+            "LICENSE": "243d23d45b80122b5ac575586ccef352fdc9c45e6d7d2605449aca8a17478b42",
+            "gpt-4o-airline.json": "e9e6c0297660c537f83d4fd9c476ce7a9a86ecd2784874b7bfc13be598e37bfa",
+        },
+    ),
 }

@@ -16,8 +16,8 @@ jobs:
       run:
         working-directory: .
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: pip install -r requirements.txt
@@ -25,7 +25,7 @@ jobs:
       - run: >-
           looplab run system.py:answer cases.csv --baseline baseline.json
           --markdown "$GITHUB_STEP_SUMMARY" --junit reports/junit.xml --html reports/report.html
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: eval-reports
