@@ -1,10 +1,13 @@
 """Each lesson's widget, moved as a learner would move it."""
 
 import runpy
+import sys
 
+import pytest
 from support import ROOT
 
 from looplab import Case, Score, refine
+from looplab.models import embeddings
 
 
 def source(lesson, name):
@@ -53,6 +56,7 @@ def test_01_rules_are_read_as_people_type_them():
 
 
 def test_02_meaning_finds_the_neighbour_that_spelling_misses():
+    pytest.importorskip("fastembed")
     cases = [Case("my parcel is lost", "shipping"), Case("I never set the password", "account")]
     box, tables = source("02", "neighbours")["neighbours"](
         cases, source("02", "routers")["spelling"](), "x"
@@ -155,3 +159,17 @@ def test_12_a_margin_passes_only_with_enough_cases():
     assert "Gate passed" in results.value
     breaks.value = 20
     assert "dropped by 17 points" in results.value
+
+
+def test_02_says_what_it_lacks_where_a_new_ticket_cannot_be_embedded(monkeypatch, tmp_path):
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    known = "Steam wand hisses but no steam comes out"  # Its vector is recorded.
+    monkeypatch.setenv("LOOPLAB_CACHE", str(tmp_path))
+    monkeypatch.setitem(sys.modules, "fastembed", None)
+    monkeypatch.setattr(embeddings, "encoder", embeddings.encoder.__wrapped__)
+    box, tables = source("02", "neighbours")["neighbours"](
+        [Case(known, "tech")], TfidfVectorizer(), known
+    ).children
+    box.value = "A ticket of my own"
+    assert "Nearest by spelling" in tables.value and "needs the embedding model" in tables.value

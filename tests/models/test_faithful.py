@@ -110,6 +110,7 @@ def test_a_decline_passes_and_a_blank_fails_with_no_call(server, model):
 
 
 def test_it_finds_the_document_as_the_rubric_does(server, model):
+    pytest.importorskip("fastembed")
     server.steps = [says("yes")]
     retriever = Retriever({"a": "Otters hold hands."})
     for system in (

@@ -288,6 +288,7 @@ def test_the_rubric_scores_whole_runs_and_its_parts_are_stored(ollama, write):
 
 
 def test_the_rubric_rates_against_what_was_retrieved(ollama):
+    pytest.importorskip("fastembed")
     retriever = Retriever({"a": "Otters hold hands."})
     for system in (
         lambda query: retriever.search(query) and "r",
