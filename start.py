@@ -40,6 +40,7 @@ LAB_SETTINGS = VENV / "share/jupyter/lab/settings/overrides.json"
 NO_CALLS_HOME = '{"@jupyterlab/apputils-extension:notification": {"fetchNews": "false"}}'
 OLDEST_PYTHON = (3, 11)
 UV = "uv==0.14.0"
+UV_INSTALL = [str(PYTHON), "-m", "uv", "pip", "install", "--quiet", "--python", str(PYTHON)]
 QUICK_TESTS = ["-m", "not slow", "--numprocesses", "auto", "--maxprocesses", "4", "--dist", "loadfile"]
 
 
@@ -61,11 +62,7 @@ def succeeds(command: list[str], *, silently: bool = False) -> bool:
 
 def install(requirements: str) -> None:
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    uv = [str(PYTHON), "-m", "uv", "pip", "install", "--quiet", "--python", str(PYTHON)]
-    if succeeds([*pip, UV], silently=True) and succeeds([*uv, "-r", requirements], silently=True):
-        if sys.platform == "darwin" and sys.version_info >= (3, 14):
-            # Only newer Macs have wheels for it, which requirements.txt has no way to say.
-            succeeds([*uv, "--only-binary", ":all:", "fastembed"], silently=True)
+    if succeeds([*pip, UV], silently=True) and succeeds([*UV_INSTALL, "-r", requirements], silently=True):
         return
     # uv does not read pip's settings, which a firm's network may need.
     say("      uv could not, so pip is trying. That takes a few minutes.")
@@ -84,6 +81,9 @@ def set_up() -> None:
     STAMP.unlink(missing_ok=True)
     say("[2/3] Installing the packages")
     install("requirements.txt")
+    if sys.platform == "darwin" and sys.version_info >= (3, 14):
+        # Only newer Macs have wheels for it, which requirements.txt has no way to say.
+        succeeds([*UV_INSTALL, "--only-binary", ":all:", "fastembed"], silently=True)
     say("[3/3] Preparing the notebooks")
     LAB_SETTINGS.parent.mkdir(parents=True, exist_ok=True)
     LAB_SETTINGS.write_text(NO_CALLS_HOME, encoding="utf-8")

@@ -14,7 +14,7 @@ from pathlib import Path
 import nbformat
 import notebooks
 
-from looplab.course.player import SPOILER
+from looplab.course.player import CAPTIONS, FILE, SPOILER
 from looplab.display.markup import tag
 
 ROOT = notebooks.ROOT
@@ -32,12 +32,7 @@ def player(lesson: Path) -> str:
         )
         for minutes, seconds, name in chapters
     ]
-    captions = tag(
-        "track", src="video/lesson.vtt", kind="captions", srclang="en", label="English", default=True
-    )
-    video = tag(
-        "video", captions, src="video/lesson.mp4", controls=True, playsinline=True, preload="metadata"
-    )
+    video = tag("video", CAPTIONS, src=FILE, controls=True, playsinline=True, preload="metadata")
     return str(tag("div", video, tag("div", *buttons, class_="chapters"), tag("p", SPOILER)))
 
 

@@ -4,16 +4,15 @@ import os
 import sys
 
 from looplab import LooplabError
-from looplab.cases.public.download import fetch
+from looplab.cases.public.download import data_folder, fetch_set
 from looplab.cases.public.sources import SOURCES
 from looplab.folders import cache_folder
 
 
 def data() -> str:
-    for name, source in SOURCES.items():
-        for file in source.checksums:
-            fetch(name, file)
-    return str(cache_folder() / "data")
+    for name in SOURCES:
+        fetch_set(name)
+    return str(data_folder())
 
 
 def model() -> str:

@@ -41,8 +41,7 @@ def font(name: str, size: int) -> ImageFont.FreeTypeFont:
 class Moment:
     shown: Collection[Line]
     lit: Collection[Line]
-    risen: float = 1  # How far the bars of the new lines have come.
-    new: Collection[Line] = ()
+    risen: float = 1  # How far the bars of the lit lines have come.
 
 
 @dataclass(frozen=True)
@@ -121,7 +120,7 @@ class Stage:
         pen.line((left, foot, self.width - MARGIN, foot), MUTED, 2)
         for place, (line, rate) in enumerate(rated):
             if line in moment.shown:
-                now, middle = rate * (moment.risen if line in moment.new else 1), left + step * (place + 0.5)
+                now, middle = rate * (moment.risen if line in moment.lit else 1), left + step * (place + 0.5)
                 peak = foot - (foot - top) * now / 100
                 colour = ORANGE if line in moment.lit else SKY
                 pen.rectangle((middle - 0.36 * step, peak - 2, middle + 0.36 * step, foot), colour)

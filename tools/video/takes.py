@@ -50,7 +50,7 @@ def _of_lines(board: Storyboard, scene: Scene) -> Iterator[list[Take]]:
         new = list(beat.lines)
         if new and new[-1].kind == "output":
             heights = [1 - (1 - step / RISE_STEPS) ** 2 for step in range(RISE_STEPS + 1)]
-            yield [Take([stage.draw(Moment(shown + new, new, risen, new)) for risen in heights], 0.1)]
+            yield [Take([stage.draw(Moment(shown + new, new, risen)) for risen in heights], 0.1)]
         else:
             yield [Take([stage.draw(Moment(shown + new[: at + 1], new)) for at in range(len(new))])]
         shown += new

@@ -3,6 +3,7 @@
 from looplab.display.markup import tag
 
 FILE = "video/lesson.mp4"
+CAPTIONS = tag("track", src="video/lesson.vtt", kind="captions", srclang="en", label="English", default=True)
 SPOILER = "It gives the results away, so you may want to keep it for the end."
 
 
@@ -10,12 +11,9 @@ class Video:
     """Shown by a code cell, since JupyterLab drops the captions of a video in a Markdown cell."""
 
     def _repr_html_(self) -> str:
-        captions = tag(
-            "track", src="video/lesson.vtt", kind="captions", srclang="en", label="English", default=True
-        )
         player = tag(
             "video",
-            captions,
+            CAPTIONS,
             src=FILE,
             controls=True,
             preload="metadata",

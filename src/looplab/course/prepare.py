@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from looplab.cases.public.download import fetch
+from looplab.cases.public.download import fetch_set
 from looplab.cases.public.sources import SOURCES
 from looplab.datatypes import LooplabError
 from looplab.folders import cache_folder
@@ -38,11 +38,6 @@ def copy_downloads(source: Path, *, live_model: bool) -> None:
             raise LooplabError(f"Could not copy {source / file} to {target}: {error.strerror}.") from None
 
 
-def _fetch_set(name: str) -> None:
-    for file in SOURCES[name].checksums:
-        fetch(name, file)
-
-
 def _is_ready(what: str, get: Callable[[], object]) -> bool:
     try:
         get()
@@ -64,7 +59,7 @@ def main(arguments: Sequence[str]) -> int:
         # Nothing is ever downloaded into the folder that LOOPLAB_DATA names.
         os.environ.setdefault("LOOPLAB_DATA", str(cache_folder() / "data"))
     needs: dict[str, Callable[[], object]] = {"The embedding model, for your own texts": embeddings.encoder}
-    needs |= {f"For src/real.py: {one.credit}": partial(_fetch_set, name) for name, one in SOURCES.items()}
+    needs |= {f"For src/real.py: {one.credit}": partial(fetch_set, name) for name, one in SOURCES.items()}
     if not options.no_live_model:
         needs["The language model, for the cells marked LIVE"] = local.gguf_path
     missing = [what for what, get in needs.items() if not _is_ready(what, get)]

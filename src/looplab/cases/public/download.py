@@ -17,6 +17,11 @@ def data_folder() -> Path:
     return Path(given).expanduser() if given else cache_folder() / "data"
 
 
+def fetch_set(dataset: str) -> None:
+    for file in SOURCES[dataset].checksums:
+        fetch(dataset, file)
+
+
 def fetch(dataset: str, file: str) -> Path:
     source = SOURCES[dataset]
     path, checksum = data_folder() / dataset / file, source.checksums[file]
