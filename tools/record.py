@@ -3,6 +3,7 @@
 tools/record.py 04              record what is missing, then drop what is unused; can be stopped and rerun
 tools/record.py 04 --afresh     record every reply of that model again
 tools/record.py 04 --check 20   send 20 recorded requests to the live model, and count the matches
+tools/record.py 04 --run try.py run a script in the lesson's folder, keep its replies, and drop nothing
 """
 
 import argparse
@@ -15,10 +16,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.request import urlopen
 
 import notebooks
 
@@ -30,43 +32,94 @@ from looplab.models.recordings import FILE_NAME, RECORD_VARIABLE, read_recording
 from looplab.tracing.model_files import model_name
 
 
+class Server(NamedTuple):
+    """A server of the model: its address, and the name and version that go into the recordings."""
+
+    url: str
+    name: str
+
+
+class Job(NamedTuple):
+    """One recording job: its scratch folder, the server's address, the file to add to, and who answers."""
+
+    folder: Path
+    url: str
+    file: Path
+    served_by: dict[str, str]
+
+    @property
+    def used(self) -> Path:
+        """The file that lists each recording that was made or played."""
+        return self.folder / "used.txt"
+
+    def settings(self, public: bool = False) -> dict[str, str]:
+        """The environment of a program that records. On public data, it keeps no request."""
+        job = self.folder / "job.json"
+        details = {"file": str(self.file), "used": str(self.used), "served_by": self.served_by}
+        job.write_text(json.dumps(details | {"public": public}))
+        return {"LOOPLAB_LOCAL_URL": self.url, "LOOPLAB_GGUF": COURSE_MODEL.file, RECORD_VARIABLE: str(job)}
+
+
 @contextmanager
-def own_server(gguf: Path) -> Iterator[str]:
+def own_server(gguf: Path) -> Iterator[Server]:
     """A server of its own, so that it is certain which model answered."""
     with socket.socket() as probe:
         probe.bind((local.HOST, 0))
         port = probe.getsockname()[1]
     with local.spawn(gguf, port):
-        yield f"http://{local.HOST}:{port}/v1"
+        yield Server(f"http://{local.HOST}:{port}/v1", f"xllamacpp {version('xllamacpp')}")
 
 
-def record(lesson: Path, gguf: Path, url: str) -> str:
+def running_server(gguf: Path, port: int) -> Server:
+    """A llama.cpp server that is already on this machine, if it serves this very file."""
+    address = f"http://{local.HOST}:{port}"
+    try:
+        with urlopen(f"{address}/props") as answer:
+            facts = json.load(answer)
+    except OSError as error:
+        raise LooplabError(f"No llama.cpp server answers on port {port}: {error}") from None
+    if Path(facts["model_path"]).resolve() != gguf.resolve():
+        raise LooplabError(f"The server on port {port} serves {facts['model_path']}, not {gguf}.")
+    return Server(f"{address}/v1", f"llama.cpp {facts['build_info']}")
+
+
+@contextmanager
+def recording_job(lesson: Path, gguf: Path, server: Server) -> Iterator[Job]:
+    """While this lasts, a program with the job's settings adds its live replies to the recordings."""
     file = lesson / "recordings" / FILE_NAME
     file.touch()
     kept = file.read_bytes()
-    file.write_bytes(kept[: kept.rfind(b"\n") + 1])  # A kill may have left half a line.
-    before = read_recordings(file).keys()
+    if kept and not kept.endswith(b"\n"):  # A kill left half a line.
+        file.write_bytes(kept[: kept.rfind(b"\n") + 1])
     with gguf.open("rb") as weights, tempfile.TemporaryDirectory() as scratch:
-        checksum = hashlib.file_digest(weights, "sha256").hexdigest()
-        served_by = {"server": f"xllamacpp {version('xllamacpp')}", "sha256": checksum}
-        job, used = Path(scratch, "job.json"), Path(scratch, "used.txt")
-        used.touch()
+        served_by = {"server": server.name, "sha256": hashlib.file_digest(weights, "sha256").hexdigest()}
+        job = Job(Path(scratch), server.url, file, served_by)
+        job.used.touch()
+        yield job
+
+
+def record(lesson: Path, gguf: Path, server: Server) -> str:
+    with recording_job(lesson, gguf, server) as job:
+        before = read_recordings(job.file).keys()
         # In a clean copy, so that nothing from my/ is ever recorded.
-        folder = notebooks.copy_course(Path(scratch)) / "lessons" / lesson.name
-        settings = {"LOOPLAB_LOCAL_URL": url, "LOOPLAB_GGUF": COURSE_MODEL.file, RECORD_VARIABLE: str(job)}
-        details = {"file": str(file), "used": str(used), "served_by": served_by}
-        job.write_text(json.dumps(details))
-        run_script("src/evals.py", folder, settings)
-        run_script("short/loop.py", folder, settings)
-        notebooks.execute(notebooks.as_taken(lesson), folder, **settings)
+        folder = notebooks.copy_course(job.folder) / "lessons" / lesson.name
+        run_script("src/evals.py", folder, job.settings())
+        run_script("short/loop.py", folder, job.settings())
+        notebooks.execute(notebooks.as_taken(lesson), folder, **job.settings())
         if (folder / "src/real.py").exists():
-            job.write_text(json.dumps(details | {"public": True}))
-            run_script("src/real.py", folder, settings)
-        keys = set(used.read_text().splitlines())
-    entries = read_recordings(file)
-    keep_only(file, [entries[key] for key in entries if key in keys])
+            run_script("src/real.py", folder, job.settings(public=True))
+        keys = set(job.used.read_text().splitlines())
+    entries = read_recordings(job.file)
+    keep_only(job.file, [entries[key] for key in entries if key in keys])
     new, dropped = len(entries.keys() - before), len(entries.keys() - keys)
     return f"{len(entries) - dropped} replies: {new} recorded now, {dropped} unused and dropped."
+
+
+def record_script(lesson: Path, gguf: Path, server: Server, script: Path, public: bool) -> str:
+    with recording_job(lesson, gguf, server) as job:
+        before = len(read_recordings(job.file))
+        run_script(str(script.resolve()), lesson, job.settings(public) | {"PYTHONPATH": str(lesson)})
+    return f"{len(read_recordings(job.file)) - before} replies recorded now."
 
 
 def keep_only(file: Path, entries: list[dict[str, Any]]) -> None:
@@ -124,16 +177,24 @@ def main() -> None:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--afresh", action="store_true")
     mode.add_argument("--check", type=int, metavar="N")
+    mode.add_argument("--run", type=Path, metavar="SCRIPT")
+    parser.add_argument("--public", action="store_true", help="the script sends public data: keep no request")
+    parser.add_argument("--port", type=int, help="use the llama.cpp server that already runs on this port")
     options = parser.parse_args()
     lesson, gguf = recorded[options.lesson], local.gguf_path(options.gguf)
     if gguf.name not in (files := [download.file for download in DOWNLOADS]):
         parser.error(f"lessons are recorded from {' and '.join(files)}, not {gguf.name}")
     if options.check is not None and options.check < 1:
         parser.error("--check takes a number of replies, 1 or more")
-    with own_server(gguf) as url:
+    with nullcontext(running_server(gguf, options.port)) if options.port else own_server(gguf) as server:
         if options.afresh:
             forget(lesson, gguf)
-        print(check(lesson, options.check, gguf, url) if options.check else record(lesson, gguf, url))
+        if options.check:
+            print(check(lesson, options.check, gguf, server.url))
+        elif options.run:
+            print(record_script(lesson, gguf, server, options.run, options.public))
+        else:
+            print(record(lesson, gguf, server))
 
 
 if __name__ == "__main__":

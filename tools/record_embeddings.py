@@ -1,11 +1,13 @@
 """Writes data/embeddings.npz: the real model's vector for every text that a lesson embeds.
 
 Run it when a lesson's texts change, before tools/record.py. No text of a public data set goes in.
+With lesson numbers, as in `tools/record_embeddings.py 06`, it only adds the vectors that those lessons lack.
 """
 
 import os
 import re
 import sqlite3
+import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -23,21 +25,32 @@ def uses_embeddings(lesson: Path) -> bool:
     return any(re.search(r"\bembed\(|\bRetriever\(", file.read_text(encoding="utf-8")) for file in files)
 
 
-def main() -> None:
+def main(numbers: list[str]) -> None:
     embeddings.encoder()  # Downloads the model, if need be.
-    embeddings.RECORDED.unlink(missing_ok=True)
+    found: dict[bytes, bytes] = {}
+    if numbers:
+        with numpy.load(embeddings.RECORDED) as old:
+            found = {
+                bytes(key): bytes(vector) for key, vector in zip(old["keys"], old["vectors"], strict=True)
+            }
+        lessons = [lesson for lesson in notebooks.lessons() if lesson.name[:2] in numbers]
+    else:
+        embeddings.RECORDED.unlink(missing_ok=True)
+        lessons = list(filter(uses_embeddings, notebooks.lessons()))
     with tempfile.TemporaryDirectory() as scratch:
         course, cache = notebooks.copy_course(Path(scratch)), Path(scratch, "cache")
         cache.mkdir()
         (cache / "models").symlink_to(cache_folder() / "models", target_is_directory=True)
         settings = {"LOOPLAB_CACHE": os.fspath(cache)}
-        for lesson in filter(uses_embeddings, notebooks.lessons()):
+        for lesson in lessons:
             folder = course / "lessons" / lesson.name
             for script in ("src/evals.py", "short/loop.py"):
                 run_script(script, folder, settings)
             notebooks.execute(notebooks.as_taken(lesson), folder, **settings)
-        with closing(sqlite3.connect(cache / "vectors.sqlite")) as database:
-            rows = database.execute("SELECT key, vector FROM vectors ORDER BY key").fetchall()
+        if (cache / "vectors.sqlite").exists():
+            with closing(sqlite3.connect(cache / "vectors.sqlite")) as database:
+                found.update(database.execute("SELECT key, vector FROM vectors"))
+    rows = sorted(found.items())
     keys = numpy.array([list(key) for key, _ in rows], dtype=numpy.uint8)
     vectors = numpy.array([numpy.frombuffer(vector, "<f4") for _, vector in rows])
     numpy.savez(embeddings.RECORDED, keys=keys, vectors=vectors)
@@ -45,4 +58,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

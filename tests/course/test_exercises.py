@@ -7,8 +7,10 @@ import tomllib
 from pathlib import Path
 
 import notebooks
+import numpy
 import pytest
 
+from looplab.course import agrees_with, exercise
 from looplab.course.exercises import CORRECT, NO_RETURN, NOT_YET
 
 # What an answer may use, beside the names in the lesson's checks.py.
@@ -83,3 +85,24 @@ def test_a_function_that_only_prints_is_told_so(lesson, said):
             assert (
                 said(names | {"only_prints": only_prints}, check, "only_prints") == f"{NOT_YET} {NO_RETURN}"
             )
+
+
+@pytest.mark.parametrize(
+    ("answer", "hint"),
+    [
+        (lambda rows: [row / 3 for row in rows], None),
+        (lambda rows: numpy.array(rows) * (1 / 3), None),
+        (lambda rows: tuple(rows.pop(0) / 3 for _ in list(rows)), None),
+        (lambda rows: [row // 3 for row in rows], "For the input [1], you returned [0]. It should be [0.333"),
+        (lambda rows: [row / 3 for row in rows[:1]], "For the input [1, 6], you returned [0.333"),
+        (lambda rows: "1", "For the input [], you returned '1'. It should be []."),
+    ],
+)
+def test_an_answer_is_held_to_a_reference_solution(answer, hint, capsys):
+    @exercise
+    def check(thirds):
+        agrees_with(lambda rows: [row / 3 for row in rows], thirds, [([],), ([1],), ([1, 6],)])
+        return "Good."
+
+    check(answer)
+    assert capsys.readouterr().out.startswith(f"{NOT_YET} {hint}" if hint else CORRECT)

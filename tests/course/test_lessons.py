@@ -1,7 +1,11 @@
 """What every lesson must do. A new lesson is picked up by its folder."""
 
+import ast
+import builtins
 import re
+import symtable
 from functools import cache
+from itertools import chain
 
 import notebooks
 import pytest
@@ -74,8 +78,55 @@ def test_has_the_shape_of_a_lesson(lesson):
     assert any(data.get("text/markdown") == WIDGET_NOTE for data in outputs)
     assert len(tagged(cells, "exercise")) >= 3
     prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
-    assert "**Predict.**" in prose
-    assert "## On your data" in prose
+    headings = re.findall(r"(?m)^## (Your turn|Exercises|On your data)$", prose)
+    assert headings == ["Your turn", "Exercises", "On your data"]
+    assert "you will be able to" in cells[0].source + cells[2].source
+    assert tagged(cells, "exercise")[0].source.splitlines()[-1].startswith("turn.score(")
+
+
+def test_each_prediction_has_choices_of_which_one_is_right(lesson):
+    predictions = [cell.source for cell in notebooks.read(lesson).cells if "**Predict.**" in cell.source]
+    assert predictions
+    for prediction in predictions:
+        # What follows in the same cell would not be hidden.
+        assert '<div class="predict">' in prediction and prediction.endswith("</div>"), prediction
+        marks = re.findall(r"</summary>\s*(.)", prediction)
+        assert len(marks) >= 2 and sorted(marks) == ["✓"] + ["✗"] * (len(marks) - 1), prediction
+
+
+def names_in(code):
+    """The global names that the code defines, and those that it only uses."""
+    top = symtable.symtable(code, "cell", "exec")
+    defined = {one.get_name() for one in top.get_symbols() if one.is_assigned() or one.is_imported()}
+    used, tables = set(), [top]
+    while tables:
+        table = tables.pop()
+        used |= {one.get_name() for one in table.get_symbols() if one.is_global() and one.is_referenced()}
+        tables += table.get_children()
+    return defined, used - defined
+
+
+def test_nothing_depends_on_an_exercise_that_may_be_skipped_or_replaced(lesson):
+    code_cells = [cell for cell in notebooks.read(lesson).cells if cell.cell_type == "code"]
+    exercises = tagged(code_cells, "exercise")
+    others = "\n".join(cell.source for cell in code_cells if cell not in exercises)
+    defined, missing = names_in(others)
+    at_hand = defined | set(dir(builtins)) | {"display"}
+    assert missing <= at_hand
+    for code in [*(cell.source for cell in exercises), *chain(*notebooks.answers(lesson))]:
+        assert names_in(code)[1] <= at_hand, code
+
+
+def test_the_lessons_functions_have_docstrings(lesson):
+    bare = [
+        f"{file.name}: {node.name}"
+        for file in lesson.glob("src/*.py")
+        for node in ast.parse(file.read_text(encoding="utf-8")).body
+        if isinstance(node, ast.FunctionDef | ast.ClassDef)
+        and not node.name.startswith("_")
+        and not ast.get_docstring(node)
+    ]
+    assert bare == []
 
 
 def test_the_script_prints_what_the_readme_says(lesson, folder):
@@ -91,14 +142,15 @@ def test_the_script_on_public_data_prints_what_the_readme_says(lesson, folder, r
     if promised is not None:
         if lesson.name[:2] in ("02", "06"):
             pytest.importorskip("fastembed")
-        (folder / "real.png").unlink()
+        published = (folder / "real.png").read_bytes()
         data = str(request.getfixturevalue("public_data"))
         done = python(folder / "src/real.py", cwd=folder, LOOPLAB_DATA=data)
         # Processors round differently, which can turn a ticket or two, and a p-value with them.
         rates = [[float(rate) for rate in re.findall(r"([\d.]+)%", text)] for text in (done.stdout, promised)]
         assert rates[0] == pytest.approx(rates[1], abs=0.21), done.stderr
         assert re.sub(r"\d+\.\d+", "", done.stdout) == re.sub(r"\d+\.\d+", "", promised)
-        assert (folder / "real.png").exists()
+        assert (folder / f"../../my/{lesson.name}-real.png").exists()
+        assert (folder / "real.png").read_bytes() == published
 
 
 def test_the_short_runs_and_is_short(folder):
@@ -124,7 +176,10 @@ def test_figures_in_the_prose_are_ones_that_the_code_prints(lesson, ran):
     outputs = "".join(map(printed, cells))
     titles = re.findall(r"(?m)^Chart: .*", outputs)  # Written by the author, so claims and not evidence.
     evidence = re.sub(r"(?m)^Chart: .*", "", outputs) + "".join(transcripts(lesson).values())
-    prose = [cell.source for cell in cells if cell.cell_type == "markdown"]
+    # The choices of a prediction are guesses, not claims.
+    prose = [
+        re.sub("<summary>.*?</summary>", "", cell.source) for cell in cells if cell.cell_type == "markdown"
+    ]
     prose += [(lesson / "README.md").read_text(encoding="utf-8"), *titles]
     # A figure that is quoted or supposed, not measured, is declared: <!-- not measured: 94% -->
     declared = " ".join(re.findall(r"<!-- not measured: (.*?) -->", "\n".join(prose)))

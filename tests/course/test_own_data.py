@@ -11,7 +11,7 @@ from support import ROOT
 
 from looplab import LooplabError
 from looplab.course import my_cases, my_documents, with_folders
-from looplab.course.notebooks import EditWatcher
+from looplab.course.notebooks import EditWatcher, before_saving
 
 LABELS = ["expected", "output", "correct"]
 
@@ -122,3 +122,16 @@ def test_12_a_failed_gate_leaves_the_baseline_alone(my, capsys):
     good = run_with({"billing": ["bill"], "tech": ["app"]})
     assert run_with({"billing": ["bill"]}) == good
     assert "Gate failed" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("path", "kept"), [("lessons/01-x/01-x.ipynb", 1), ("my/1-router/1-router.ipynb", 3)]
+)
+def test_a_tracked_notebook_is_saved_without_the_learners_rows(path, kept):
+    def code(source):
+        return nbformat.v4.new_code_cell(source, outputs=[nbformat.v4.new_output("stream", text="a row")])
+
+    heading = nbformat.v4.new_markdown_cell("## On your data\n\nPut a file in my/.")
+    cells = [code("run"), code('load_notes("../../my/notes.jsonl")'), heading, code("mine")]
+    before_saving({"type": "notebook", "content": {"cells": cells}}, path=path, contents_manager=None)
+    assert cells[0].outputs and sum(len(cell.get("outputs", [])) for cell in cells) == kept

@@ -98,12 +98,16 @@ def test_the_command_resumes_prunes_and_checks(tmp_path, write, server, monkeypa
         ask = "Model(recordings='recordings').ask(p, temperature=0)"
         script = f"from looplab import Model\nfor p in {prompts!r}: {ask}"
         write("course/lessons/99-x/src/evals.py", script)
-        return record.record(lesson, write("m.gguf", "GGUF"), server.url)
+        return record.record(lesson, write("m.gguf", "GGUF"), record.Server(server.url, "scripted"))
 
     assert record_prompts("ab") == "2 replies: 2 recorded now, 0 unused and dropped."
     file.write_bytes(file.read_bytes() + b'{"format": 1, "ke')
     assert record_prompts("bc") == "2 replies: 1 recorded now, 1 unused and dropped."
     assert len(server.bodies) == 3
+    write("course/lessons/99-x/try.py", "from looplab import Model\nModel(recordings='recordings').ask('d')")
+    scripted = record.Server(server.url, "scripted")
+    tried = record.record_script(lesson, write("m.gguf", "GGUF"), scripted, lesson / "try.py", public=False)
+    assert tried == "1 replies recorded now." and len(read_recordings(file)) == 3
     server.steps = [says("yes"), says("no")]
     assert (
         record.check(lesson, 5, write("scripted.gguf", "GGUF"), server.url) == "1 of 2 replies still match."
@@ -116,8 +120,9 @@ def test_the_command_resumes_prunes_and_checks(tmp_path, write, server, monkeypa
 def test_every_reply_in_a_lesson_says_that_the_real_model_made_it(path):
     servers = [entry["reply"]["served_by"] for entry in read_recordings(path).values()]
     assert {served_by["model"] for served_by in servers} <= {download.file for download in DOWNLOADS}
-    assert {(served_by["server"].split()[0], len(served_by["sha256"])) for served_by in servers} == {
-        ("xllamacpp", 64)
+    assert {(served_by["server"].split()[0], len(served_by["sha256"])) for served_by in servers} <= {
+        ("xllamacpp", 64),
+        ("llama.cpp", 64),
     }
 
 

@@ -198,7 +198,7 @@ def test_the_checklist_passes_finished_work_and_names_each_thing_that_is_wrong(p
     for old, new in [
         ("68% to 85%", "68-85%"),
         ("68% to 85%", "68.3 to 84.7%"),
-        ("78% (68% to 85%)", "78% (76 of 98; 95% interval 68% to 85%)"),
+        ("78% (68% to 85%)", "78% (76 of 98; 95% confidence interval 68% to 85%)"),
         ("starter: better", "starter: Verdict: better"),
         ("mode: another name", 'mode: "Another name" (9 receipts)'),
     ]:

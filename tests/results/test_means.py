@@ -48,7 +48,7 @@ def scored(system, scorer=quality, name="run", **options):
 
 def test_a_fall_that_no_verdict_shows_is_shown_and_can_be_gated():
     before, after = scored(lambda _: 0.95, name="v1"), scored(lambda _: 0.76, name="v2")
-    assert "quality mean 0.95 (95% interval" in repr(before)
+    assert "quality mean 0.95 (95% confidence interval" in repr(before)
     assert compare(before, after).difference == 0
     assert "quality mean 0.95 -> 0.76: -0.19" in repr(compare(before, after))
     change = compare("v1", "v2", on="quality")

@@ -1,13 +1,12 @@
 """Runs the versions on Banking77's official test set, and draws them beside published results."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from kernel import train_v4
 from routers import Router, train_v1, train_v2, train_v3
 
 from looplab import LooplabError, compare, embed, evaluate, public_data
-from looplab.course import league_table
+from looplab.course import league_table, save_real_chart
 
 PUBLISHED = {"fine-tuned BERT (published)": 0.9366, "SPACE-3 (published)": 0.9494}
 
@@ -33,4 +32,4 @@ print(f"v4 against v3: p = {compare(runs[2], runs[3]).p_value:.3f}")
 title = f"With embeddings, a linear model reaches {runs[2].pass_rate:.1%} on Banking77"
 xlabel = f"Pass rate on 3,080 tickets (v1, at {runs[0].pass_rate:.1%}, is off the scale)"
 chart = league_table(runs[1:], PUBLISHED, title, xlabel)
-chart.savefig(Path(__file__).resolve().parent.parent / "real.png")
+save_real_chart(chart, __file__)

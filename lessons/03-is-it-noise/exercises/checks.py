@@ -48,7 +48,7 @@ def finds_harm(harmed: Callable[[Run, Run, str], Any]) -> str:
     found = a_list(harmed(before, after, "plan"), "the slices' names")
     require(all(isinstance(name, str) and name in plans for name in found), "Return the slices' names alone.")
     require("taster" not in found, "One slice that you named got better. Check the direction.")
-    require("regular" not in found, "One slice that you named lost a single case, which could be chance.")
+    require("regular" not in found, "One slice that you named lost a single case, which could be luck.")
     require(
         set(found) == {"plus", "office"}, "You missed a slice that clearly got worse. There may be several."
     )

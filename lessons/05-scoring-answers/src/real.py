@@ -1,13 +1,12 @@
 """Sets the four scorers against people's verdicts on NQ301's 1,490 answers."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from graders import VERSIONS, contains
 
 from looplab import LooplabError, agreement, evaluate, public_data
-from looplab.course import league_table
+from looplab.course import league_table, save_real_chart
 
 try:
     cases = public_data.nq301()
@@ -40,5 +39,5 @@ for name, found in others.items():
 
 rates = {name: round(found.accuracy, 3) for name, found in others.items()}
 title = "The best rule disagrees with people one time in four"
-chart = league_table(runs, rates, title, "Agreement with people on NQ301, with 95% interval")
-chart.savefig(Path(__file__).resolve().parent.parent / "real.png")
+chart = league_table(runs, rates, title, "Agreement with people on NQ301, with 95% confidence interval")
+save_real_chart(chart, __file__)

@@ -1,12 +1,11 @@
 """Retrieval alone on XQuAD: is the first of 240 paragraphs the one that the question was written about?"""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from retrieval import SHARE, Scores, bm25, overlap, searcher
 
 from looplab import Case, LooplabError, Run, evaluate, public_data, split_cases
-from looplab.course import league_table
+from looplab.course import league_table, save_real_chart
 from looplab.systems import Retriever
 
 
@@ -55,5 +54,5 @@ for share in (SHARE, 0.4, 0.6):
     )
 
 title = "A search that works in English can fail in Chinese"
-chart = league_table([*english, *chinese], {}, title, "Recall@1 on XQuAD, with 95% interval")
-chart.savefig(Path(__file__).resolve().parent.parent / "real.png")
+chart = league_table([*english, *chinese], {}, title, "Recall@1 on XQuAD, with 95% confidence interval")
+save_real_chart(chart, __file__)

@@ -1,12 +1,11 @@
 """Sets the judges against people's verdicts on NQ301, and measures position bias on LLMBar."""
 
-from pathlib import Path
 from random import Random
 
 from judges import all_clues, calibrate, cheap_clues, contains, v1, v2
 
 from looplab import LooplabError, agreement, compare, evaluate, public_data, split_cases
-from looplab.course import league_table
+from looplab.course import league_table, save_real_chart
 
 # Each answer costs a call to a slow model. These are enough for four weights, and to see that v1 is poor.
 CALIBRATE_ON, V1_SAMPLE = 150, 100
@@ -54,5 +53,5 @@ for subset, cases in pairs.items():
 
 title = "The small judge beats contains, and comes close to GPT-4"
 rates = {name: round(rate, 3) for name, rate in others.items()}
-chart = league_table(runs, rates, title, "Agreement with people on NQ301, with 95% interval")
-chart.savefig(Path(__file__).resolve().parent.parent / "real.png")
+chart = league_table(runs, rates, title, "Agreement with people on NQ301, with 95% confidence interval")
+save_real_chart(chart, __file__)

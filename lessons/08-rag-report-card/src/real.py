@@ -3,13 +3,12 @@
 import re
 import warnings
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from cards import model
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from looplab import Case, LooplabError, compare, evaluate, public_data, scorers, split_cases
-from looplab.course import league_table
+from looplab.course import league_table, save_real_chart
 
 Turn = dict[str, str]
 
@@ -55,5 +54,5 @@ held_back = len(runs[2].failures) - let_through
 print(f"v3 passes {let_through} unfaithful replies, and fails {held_back} faithful ones")
 
 title = "Asking about each claim beats counting words"
-chart = league_table(runs, {}, title, "Agreement with people on Q2, with 95% interval")
-chart.savefig(Path(__file__).resolve().parent.parent / "real.png")
+chart = league_table(runs, {}, title, "Agreement with people on Q2, with 95% confidence interval")
+save_real_chart(chart, __file__)

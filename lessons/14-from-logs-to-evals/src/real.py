@@ -1,13 +1,12 @@
 """Tries the monitors on tau-bench: 200 runs of GPT-4o as an airline's agent, 4 on each of 50 tasks."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from monitors import Trace, broken_rules, is_request, unanswered, v1
 from reading import steps
 
 from looplab import Case, LooplabError, Run, compare, evaluate, load_traces, public_data
-from looplab.course import league_table
+from looplab.course import league_table, save_real_chart
 
 WRITES = {
     "book_reservation",
@@ -46,7 +45,7 @@ def run_of(monitor: Callable[[Trace], bool], name: str) -> Run:
 agent = evaluate(None, logs, scorers=[lambda attempt: attempt.meta["reward"]], group="task_id", save=False)
 print("GPT-4o's pass^1 to pass^4:", *(f"{agent.pass_hat_k(k):.3f}" for k in (1, 2, 3, 4)))
 for name, run in {"200 separate runs": agent.grouped_by("id"), "50 tasks": agent}.items():
-    print(f"As {name}: 95% interval {run.interval[0]:.1%} to {run.interval[1]:.1%}")
+    print(f"As {name}: 95% confidence interval {run.interval[0]:.1%} to {run.interval[1]:.1%}")
 
 monitors = {"v1 what it said": v1, "v2 rules": v2, "v3 rules and a judge": v3}
 runs = [run_of(monitor, name) for name, monitor in monitors.items()]
@@ -63,5 +62,7 @@ guess = run_of(lambda trace: True, 'always "failed"')
 print(compare(guess, max(runs, key=lambda run: run.pass_rate)).report().headline)
 
 title = "On an airline's logs, no monitor beats a guess"
-chart = league_table([*runs, guess], {}, title, "Agreement with tau-bench's reward, with 95% interval")
-chart.savefig(Path(__file__).resolve().parent.parent / "real.png")
+chart = league_table(
+    [*runs, guess], {}, title, "Agreement with tau-bench's reward, with 95% confidence interval"
+)
+save_real_chart(chart, __file__)

@@ -2,19 +2,21 @@
 
 # ruff: noqa: F401  # This file only gathers names.
 
-from looplab.course.exercises import a_list, a_number, exercise, require
+from looplab.course.exercises import a_list, a_number, agrees_with, exercise, require
 from looplab.course.helpers import (
     league_table,
     nearest_mistakes,
     percent_axis,
-    plot_kinds,
+    plot_failure_modes,
     rate_line,
+    save_real_chart,
     token_limit,
 )
-from looplab.course.notebooks import Video, watch_for_edits
-from looplab.course.own_data import my_cases, my_documents, with_folders
+from looplab.course.notebooks import start_lesson, watch_for_edits
+from looplab.course.own_data import my_cases, my_documents, stop_on_errors, with_folders
+from looplab.course.turns import Target, YourTurn
 from looplab.datatypes import as_text
-from looplab.display.charts import BLUE, GREY, INK, ORANGE, RED, SKY, new_chart
+from looplab.display.charts import BLUE, GREEN, GREY, INK, ORANGE, RED, SKY, new_chart
 from looplab.display.report import Report
 
 watch_for_edits()

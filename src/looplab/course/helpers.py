@@ -1,20 +1,25 @@
 """Small functions that several lessons share: parts of charts, and a limit on a reply's length."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from looplab.display.charts import BLUE, GREEN, GREY, INK, ORANGE, SKY, Chart, label, new_chart
+from looplab.display.charts import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, Chart, label, new_chart
 from looplab.display.words import percent
 from looplab.models import Model
 from looplab.results import Run
 
+YELLOW = "#F0E442"  # From the same palette as the other colours, and too pale for a line.
+
 
 def percent_axis(axes: Axes) -> Axes:
+    """Writes the numbers on the y axis as percentages."""
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return axes
 
@@ -29,7 +34,7 @@ def rate_line(axes: Axes, xs: Sequence[float], runs: Sequence[Run], name: str, c
     axes.annotate(
         end, (xs[-1], rates[-1]), (8, 0), textcoords="offset points", va="center", fontweight="bold"
     )
-    axes.set(ylim=(0, 1.03), ylabel="Pass rate, with 95% interval")
+    axes.set(ylim=(0, 1.03), ylabel="Pass rate, with 95% confidence interval")
     percent_axis(axes)
 
 
@@ -51,21 +56,35 @@ def league_table(ours: Sequence[Run], others: dict[str, float], title: str, xlab
     return chart
 
 
-def plot_kinds(kinds: Mapping[str, Iterable[str]], title: str, xlabel: str) -> Chart:
+def plot_failure_modes(modes: Mapping[str, Iterable[str]], title: str, xlabel: str) -> Chart:
     """A chart with a stacked bar for each version, which counts each of its failure modes."""
-    counts = {name: Counter(found) for name, found in kinds.items()}
+    counts = {name: Counter(found) for name, found in modes.items()}
     chart, axes = new_chart(title, xlabel, "Version", size=(7.2, 1.9 + 0.5 * len(counts)))
     left = [0] * len(counts)
-    for kind, colour in zip(sorted(set().union(*counts.values())), cycle((GREY, ORANGE, BLUE, SKY, GREEN))):
-        sizes = [count[kind] for count in counts.values()]
-        bars = axes.barh(list(counts), sizes, 0.7, left, color=colour, label=label(kind))
+    for mode, colour in zip(
+        sorted(set().union(*counts.values())), cycle((GREY, ORANGE, BLUE, PURPLE, GREEN, YELLOW))
+    ):
+        sizes = [count[mode] for count in counts.values()]
+        bars = axes.barh(list(counts), sizes, 0.7, left, color=colour, label=label(mode))
         texts = [str(size or "") for size in sizes]
         axes.bar_label(bars, texts, label_type="center", color="white" if colour == BLUE else INK)
         left = [start + size for start, size in zip(left, sizes, strict=True)]
     axes.invert_yaxis()
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    chart.legend(loc="outside lower center", ncols=4, frameon=False, columnspacing=1.2, handlelength=1.2)
+    chart.legend(loc="outside lower center", ncols=3, frameon=False, columnspacing=1.2, handlelength=1.2)
     return chart
+
+
+def save_real_chart(chart: Chart, script: str) -> None:
+    """Saves the chart of a lesson's real.py in my/. With --publish, it replaces the lesson's own real.png."""
+    lesson = Path(script).resolve().parent.parent
+    if "--publish" in sys.argv:
+        chart.savefig(lesson / "real.png")
+        return
+    file = lesson.parent.parent / "my" / f"{lesson.name}-real.png"
+    file.parent.mkdir(exist_ok=True)
+    chart.savefig(file)
+    print(f"The chart is in my/{file.name}")
 
 
 def nearest_mistakes(

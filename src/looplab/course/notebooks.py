@@ -1,33 +1,46 @@
-"""What a lesson's notebook needs from Jupyter: its video, a warning about edits, and a clean saved file."""
+"""What a lesson's notebook needs from Jupyter: its first output, a warning about edits, and a clean save."""
 
 import sys
 from pathlib import Path
 from typing import Any
+
+from markupsafe import Markup
 
 from looplab.display.markup import tag
 
 FILE = "video/lesson.mp4"
 CAPTIONS = tag("track", src="video/lesson.vtt", kind="captions", srclang="en", label="English", default=True)
 SPOILER = "It gives the results away, so you may want to keep it for the end."
+PREDICTIONS_STYLE = Path(__file__).with_name("predictions.css")
+OWN_DATA_HEADING = "## On your data"
 RESTART = "Run → Restart Kernel and Run All Cells"
 WIDGET = "application/vnd.jupyter.widget-view+json"
 WIDGET_NOTE = "*A widget appears here when you run this cell in JupyterLab.*"
 
 
-class Video:
-    """A player for the lesson's video file.
+class LessonStart:
+    """The first output of a lesson: the style of its predictions, and a player for its video.
 
-    A code cell shows it, since JupyterLab drops the captions of a video in a Markdown cell.
+    A code cell shows these, since JupyterLab drops styles and a video's captions from a Markdown cell.
     """
 
     def _repr_html_(self) -> str:
+        style = tag("style", Markup(PREDICTIONS_STYLE.read_text(encoding="utf-8")))
+        if not Path(FILE).exists():
+            return str(style)
         size = {"width": "720", "style": "max-width: 100%"}
         player = tag("video", CAPTIONS, src=FILE, controls=True, preload="metadata", **size)
         # GitHub shows no player, and only the link.
-        return str(player + tag("p", tag("a", "The lesson as a short video", href=FILE), f". {SPOILER}"))
+        link = tag("p", tag("a", "The lesson as a short video", href=FILE), f". {SPOILER}")
+        return str(style + player + link)
 
     def __repr__(self) -> str:
-        return f"The lesson as a short video: {FILE}. {SPOILER}"
+        return f"The lesson as a short video: {FILE}. {SPOILER}" if Path(FILE).exists() else ""
+
+
+def start_lesson() -> LessonStart:
+    """Sets up the lesson's predictions, and shows its video."""
+    return LessonStart()
 
 
 class EditWatcher:
@@ -72,7 +85,19 @@ def replace_widgets(notebook: dict[str, Any]) -> None:
                 output["data"] = {"text/markdown": WIDGET_NOTE, "text/plain": WIDGET_NOTE}
 
 
-def before_saving(model: dict[str, Any], **_: Any) -> None:
+def remove_own_data(notebook: dict[str, Any]) -> None:
+    """Clears the outputs that may show the learner's own files, since git tracks a lesson's notebook."""
+    in_own_data = False
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "markdown" and OWN_DATA_HEADING in cell["source"]:
+            in_own_data = True
+        if cell["cell_type"] == "code" and (in_own_data or "../../my/" in cell["source"]):
+            cell["outputs"] = []
+
+
+def before_saving(model: dict[str, Any], path: str, **_: Any) -> None:
     """Jupyter's pre-save hook, which start.py sets."""
     if model.get("type") == "notebook" and model.get("content"):
         replace_widgets(model["content"])
+        if path.lstrip("/").startswith("lessons/"):
+            remove_own_data(model["content"])

@@ -8,7 +8,8 @@ from typing import Any
 from looplab.cases import CaseFile, load_cases
 from looplab.cases.files import SUFFIXES
 from looplab.datatypes import Case, LooplabError, as_text, as_verdict, is_blank
-from looplab.display.words import counted, visible
+from looplab.display.words import counted, one_line, visible
+from looplab.results import Run
 from looplab.systems.documents import SUFFIXES as DOCUMENT_SUFFIXES
 from looplab.systems.documents import read_documents
 
@@ -76,6 +77,18 @@ def with_folders(evidence: Any, documents: Path) -> Any:
         problem = f"could be {' or '.join(found)}. Write its folder too" if found else "is not in my/docs/"
         raise LooplabError(f"The evidence {evidence!r} {problem}.")
     return found[0]
+
+
+def stop_on_errors(run: Run) -> Run:
+    """Returns the run, unless a case raised an error. A crash in your code must not look like a low score."""
+    crashed = [result for result in run.results if result.error]
+    if crashed:
+        first = crashed[0]
+        raise LooplabError(
+            f"There is no score, because {len(crashed)} of {counted(len(run.results), 'case')} raised an "
+            f"error. For the input {one_line(first.input, 120)!r}, the error is: {first.error}"
+        )
+    return run
 
 
 def _entries() -> list[Path]:

@@ -63,7 +63,7 @@ class Bar:
 def rate_bars(groups: dict[str, Sequence[Bar]], title: str, xlabel: str) -> Chart:
     """A bar chart of rates. Each group has its own colour, and the groups' bars stand side by side."""
     names = [bar.name for bar in max(groups.values(), key=len)]
-    figure, axes = new_chart(title, xlabel, "Pass rate, with 95% interval")
+    figure, axes = new_chart(title, xlabel, "Pass rate, with 95% confidence interval")
     width = (0.6 if len(groups) == 1 else 0.8) / len(groups)
     palette = (SKY, ORANGE, GREEN, PURPLE, GREY)
     colours = {group: palette[index % len(palette)] for index, group in enumerate(groups)}
@@ -87,7 +87,9 @@ def rate_bars(groups: dict[str, Sequence[Bar]], title: str, xlabel: str) -> Char
 
 
 def rate_rows(bars: Sequence[Bar], title: str) -> Chart:
-    figure, axes = new_chart(title, "Passed, with 95% interval", size=(7.2, 1.2 + 0.45 * len(bars)))
+    figure, axes = new_chart(
+        title, "Passed, with 95% confidence interval", size=(7.2, 1.2 + 0.45 * len(bars))
+    )
     for y, bar in enumerate(bars):
         axes.barh(y, bar.rate, 0.6, color=PALE_BLUE if y else SKY, hatch="" if bar.complete else "//")
         axes.plot(bar.interval, [y, y], color=INK, linewidth=1.2, marker="|", markersize=8)
@@ -109,7 +111,7 @@ class Point:
 
 def rate_points(points: Sequence[Point], title: str, xlabel: str) -> Chart:
     """A scatter plot of rates. Points often lie close together, so a legend holds their names."""
-    figure, axes = new_chart(title, xlabel, "Pass rate, with 95% interval", size=(7.2, 4.2))
+    figure, axes = new_chart(title, xlabel, "Pass rate, with 95% confidence interval", size=(7.2, 4.2))
     keys = []
     for number, point in enumerate(points, 1):
         colour = BLUE if point.highlighted else GREY

@@ -107,7 +107,7 @@ class Measure:
     def change(self) -> str:
         decimals = decimals_for(len(self.paired.steps))
         size, low, high = (self._signed(value, decimals) for value in (self.difference, *self.interval))
-        return f"{size}{self.unit} (95% interval {low} to {high})"
+        return f"{size}{self.unit} (95% confidence interval {low} to {high})"
 
     def size(self, share: float) -> str:
         return self._signed(share * self.length, 0)[1:] + self.unit

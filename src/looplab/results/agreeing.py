@@ -119,11 +119,14 @@ class Agreement(Reported):
             if self.readers.left_out:
                 notes.append(f"Left out: {counted(self.readers.left_out, 'output')} with one verdict.")
             rate = f"{shown(self.accuracy)} of {counted(self.total, 'output')}"
-            return Report(f"{one} and {other} agree on {rate} (95% interval {low} to {high})", notes)
+            return Report(
+                f"{one} and {other} agree on {rate} (95% confidence interval {low} to {high})", notes
+            )
         if missing := self.missing_on_good + self.missing_on_bad:
             notes.append(f"{counted(missing, 'answer')} got no verdict, which counts as disagreeing.")
         return Report(
-            f"Agrees with the labels on {shown(self.accuracy)} (95% interval {low} to {high})", notes
+            f"Agrees with the labels on {shown(self.accuracy)} (95% confidence interval {low} to {high})",
+            notes,
         )
 
 

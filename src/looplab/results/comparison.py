@@ -201,7 +201,7 @@ class Comparison(Reported):
         decimals = decimals_for(len(self._pairs))
         size, low, high = (self._change(amount, decimals) for amount in (self.difference, *self.interval))
         unit = "" if self.on else " points"
-        return f"{size}{unit} (95% interval {low} to {high}; {p_value(self.p_value)})"
+        return f"{size}{unit} (95% confidence interval {low} to {high}; {p_value(self.p_value)})"
 
     def to_html(self, path: str | os.PathLike[str], *, by: Sequence[str] | str | None = None) -> None:
         """Writes the report as one web page that needs nothing else. `by` names the columns to slice by.
@@ -249,7 +249,7 @@ class Comparison(Reported):
             headline = f"{self.on} mean, {headline}"
         verdict = self.verdict
         if verdict == "no clear difference":
-            verdict += "; a change this size could be chance"
+            verdict += "; a change this size could be luck"
         notes = [
             f"{len(self.improved):,} improved, {len(self.regressed):,} regressed, "
             f"{len(self.unchanged):,} unchanged",

@@ -50,7 +50,7 @@ class Mean:
         if self.value is None or self.interval is None:
             return f"{self.name} applies to no case"
         low, high = (on_scale(end, self.scale) for end in self.interval)
-        parts = [f"95% interval {low} to {high}"]
+        parts = [f"95% confidence interval {low} to {high}"]
         if self.scale != UNIT_SCALE:
             parts.insert(0, f"from {self.scale.worst:g} at worst to {self.scale.best:g}")
         if len(self.shares) < len(self.groups):

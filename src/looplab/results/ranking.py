@@ -62,7 +62,7 @@ class Ranking(Reported):
         lead = f"{first.name} passes the most, {percent(self.best.pass_rate, decimals_for(self.best.total))}"
         if not close:
             return f"{lead}, and is clearly ahead of the rest."
-        return f"{lead}, but its lead over {', '.join(close)} could be chance."
+        return f"{lead}, but its lead over {', '.join(close)} could be luck."
 
     def report(self) -> Report:
         decimals = decimals_for(self.best.total)
@@ -81,7 +81,8 @@ class Ranking(Reported):
             row += [costs["cost"], costs["median time"], costs["95th percentile"]]
             rows.append([*row, "best" if run is self.best else standing])
         notes = [
-            f"On {counted(self.best.total, 'case')}, with 95% intervals. Cost and time are for one case."
+            f"On {counted(self.best.total, 'case')}, with 95% confidence intervals. "
+            "Cost and time are for one case."
         ]
         if len(self.places) > 2:
             notes.append(f"p is corrected for comparing {len(self.places)} runs.")

@@ -408,7 +408,7 @@ class Run(Reported):
             ]
             for value, part in sorted(parts.items(), key=lambda item: item[1].pass_rate)
         ]
-        header = [heading(column), "pass rate", "passed", "95% interval"]
+        header = [heading(column), "pass rate", "passed", "95% confidence interval"]
         title = f"{self.name} by {heading(column)}"
         if self.look:
             title += f" ({self.look}; only slices of {SMALLEST_SEALED_SLICE} cases or more)"
@@ -528,7 +528,7 @@ class Run(Reported):
         if self.repeats > 1:
             count += f" passed all {self.repeats} tries"
         headline = f"{self.name} pass rate {self._percent(self.pass_rate)} ({count}"
-        headline += f"; 95% interval {low} to {high})"
+        headline += f"; 95% confidence interval {low} to {high})"
         failures = self.not_passed()
         notes = [f"Sealed cases: {self.look}"] if self.look else []
         if not self.complete:
