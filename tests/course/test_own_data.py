@@ -62,6 +62,22 @@ def test_rows_that_lack_what_the_lesson_needs_are_named(my, capsys):
     assert "needs a column called 'evidence'" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(
+    ("text", "needs"),
+    [
+        ("text,output\na,b\n", []),
+        ("Question;Evidence\na;b\n", ["evidence"]),
+        ("question,output,document\na,b,c\n", ["output", "document"]),
+    ],
+)
+def test_an_expected_column_is_asked_for_only_where_the_lesson_needs_one(my, capsys, text, needs):
+    (my / "cases.csv").write_text(text)
+    assert len(my_cases("sample.csv", needs=needs)) == 1
+    assert capsys.readouterr().out == "Read 1 case from my/cases.csv.\n"
+    assert my_cases("sample.csv", needs=["expected"]) == []
+    assert "name it with expected=" in capsys.readouterr().out
+
+
 def test_a_label_that_is_neither_yes_nor_no_is_one_line_with_its_row(my):
     (my / "cases.csv").write_text("question,expected,output,correct\na,1,1,yes\nb,1,1,partly\n")
     with pytest.raises(LooplabError) as raised:

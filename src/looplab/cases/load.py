@@ -22,6 +22,10 @@ Given = TypeVar("Given")
 SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"}
 
 
+class NoExpectedColumn(str):
+    """The note that a file has no expected column. A caller that needs no such column can leave it out."""
+
+
 class CaseFile(list[Case]):
     """A list of cases that remembers how its file was read.
 
@@ -162,7 +166,7 @@ def _doubts(cases: list[Case], places: list[str], header: list[str], columns: Co
         yield f"If each row is one turn of a chat, group them with {how_to_name('conversation')}."
     if not columns.expected and ASSERTIONS not in header:
         advice = f"If there is one, name it with {how_to_name('expected')}."
-        yield f"No expected column was found among {listed(header)}. {advice}"
+        yield NoExpectedColumn(f"No expected column was found among {listed(header)}. {advice}")
 
     texts = {at: case.input for at, case in enumerate(cases) if isinstance(case.input, str)}
     expected = [case.expected for case in cases] if columns.expected and ASSERTIONS not in header else []

@@ -7,6 +7,7 @@ from typing import Any
 
 from looplab.cases import CaseFile, load_cases
 from looplab.cases.files import SUFFIXES
+from looplab.cases.load import NoExpectedColumn
 from looplab.datatypes import Case, LooplabError, as_text, as_verdict, is_blank
 from looplab.display.words import counted, one_line, visible
 from looplab.results import Run
@@ -37,11 +38,15 @@ def my_cases(sample: str, name: str = "cases", *, needs: Sequence[str] = (), **c
     except LooplabError as problem:
         raise LooplabError(str(problem).replace(str(file or sample), shown, 1)) from None
     kept, left_out = _with_columns(cases, needs, shown)
+    notes = cases.notes
+    if "expected" not in needs:
+        # A learner who followed this note's advice would give away a column that the lesson does need.
+        notes = [note for note in notes if not isinstance(note, NoExpectedColumn)]
     if file:
         print(f"Read {counted(len(cases), 'case')} from {shown}.")
-        for line in (*cases.notes, *left_out):
+        for line in (*notes, *left_out):
             print(visible(line))
-    found = MyCases(kept.values(), cases.path, cases.columns, cases.notes, [cases.places[at] for at in kept])
+    found = MyCases(kept.values(), cases.path, cases.columns, notes, [cases.places[at] for at in kept])
     found.is_sample = file is None
     return found
 
