@@ -1,5 +1,7 @@
 """Works the widget of review() from a test."""
 
+import re
+
 import ipywidgets as widgets
 
 
@@ -14,7 +16,7 @@ class Page:
             yield from self.parts(child) if hasattr(child, "children") else [child]
 
     def __getitem__(self, label):
-        return next(part for part in self.parts() if part.description == label)
+        return next(part for part in self.parts() if re.sub(r"^\d · ", "", part.description) == label)
 
     @property
     def verdict(self):

@@ -274,3 +274,46 @@ def test_one_tag_may_be_given_without_a_list():
 def test_a_run_on_sealed_cases_cannot_be_reviewed():
     with pytest.raises(LooplabError, match="sealed cases, so it gives totals and never a case"):
         review(evaluate(str, seal([Case(number, "no") for number in range(30)])))
+
+
+def turn(number, asked, reply, parent=None):
+    return Span("agent", "orders", arguments={"input": asked}, result=reply, number=number, parent=parent)
+
+
+@pytest.mark.parametrize("passes_history", [False, True])
+def test_a_conversation_is_shown_found_and_exported_whole(passes_history):
+    chat = [
+        {"role": "user", "content": "Check order 7."},
+        {"role": "assistant", "content": "It is packed."},
+        {"role": "user", "content": "Then cancel it."},
+    ]
+    second = chat if passes_history else "Then cancel it."
+    trace = (turn(0, "Check order 7.", "It is packed."), turn(1, second, "Cancelled."))
+    page = Page(review([Case("Hi"), Case("Check order 7.", meta={"output": "Cancelled."}, log=Log(trace))]))
+    finder = next(part for part in page.parts() if "words to find" in getattr(part, "placeholder", ""))
+    finder.value = "then cancel"
+    finder._handle_custom_msg({"event": "submit"}, [])  # As the browser reports Enter.
+    assert "2 of 2" in page.html
+    assert page.html.index("Then cancel it.") < page.html.index("Cancelled.")
+    page.verdict.value = True
+    page["Export CSV"].click()
+    assert [(case.input, case.expected) for case in load_cases("notes-cases.csv")] == [(chat, "Cancelled.")]
+    assert load_cases("notes.csv")[0].input == chat
+
+
+def test_an_agent_that_another_consults_twice_is_not_a_conversation():
+    trace = (turn(0, "Look up A.", "a"), turn(1, "Look up B.", "b"))
+    page = Page(review([Case("Compare A and B.", meta={"output": "b"}, log=Log(trace))]))
+    page.verdict.value = True
+    page["Export CSV"].click()
+    assert load_cases("notes-cases.csv")[0].input == "Compare A and B."
+
+
+def test_a_tags_key_is_shown_and_keeps_its_meaning_when_a_tag_is_added():
+    page = Page(review([Case("a"), Case("b"), Case("c")]))
+    for new in ("wrong team", "angry"):
+        page["Tags"].value = new
+        page["Next"].click()
+    assert [page[name].description for name in ("wrong team", "angry")] == ["1 · wrong team", "2 · angry"]
+    page["Keys"].value = "1"
+    assert page["Tags"].value == "wrong team"

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from looplab.datatypes import Scale, Span, as_text
+from looplab.datatypes import Scale, Span, as_text, is_chat
 
 # Control codes, lone surrogates, and the characters that reverse the direction of text.
 _UNSAFE_CATEGORIES = ("Cc", "Cs", "Zl", "Zp")
@@ -108,9 +108,7 @@ def steps_of(trace: Sequence[Span]) -> list[tuple[str, str]]:
     own = [span for span in trace if span.role == "system" or span.kind == "customer"]
     parents = {span.parent for span in own}
     parents_of_errors = {span.parent for span in own if span.error is not None}
-    agents = Counter((span.parent, span.name) for span in own if span.kind == "agent")
-    # An agent that is called again and again is in a conversation, and its inputs are the user's turns.
-    turns = {span.number for span in own if span.kind == "agent" and agents[span.parent, span.name] > 1}
+    turns = {span.number for span in _agents_turns(own)}
     steps = []
     for span in own:
         if span.number in turns:
@@ -125,6 +123,27 @@ def steps_of(trace: Sequence[Span]) -> list[tuple[str, str]]:
     ]
     more = [("...", f"{len(shown) - MOST_STEPS:,} more steps")] if len(shown) > MOST_STEPS else []
     return [_step(span) for span in shown[:MOST_STEPS]] + more
+
+
+def _agents_turns(trace: Sequence[Span]) -> list[Span]:
+    """An agent that is called again and again is in a conversation, and its inputs are the user's turns."""
+    agents = [span for span in trace if span.kind == "agent" and span.role == "system"]
+    calls = Counter((span.parent, span.name) for span in agents)
+    return [span for span in agents if calls[span.parent, span.name] > 1]
+
+
+def conversation_before(output: Any, given: Any, trace: Sequence[Span]) -> Any:
+    """What the output is a reply to: the whole chat, if the input was only the first of several turns."""
+    turns = _agents_turns(trace)
+    turns = [span for span in turns if span.parent == turns[0].parent]
+    chat: list[Any] = []
+    for span in turns:
+        asked = _users_turn(span).arguments
+        chat = list(asked) if is_chat(asked) else [*chat, {"role": "user", "content": as_text(asked)}]
+        chat.append({"role": "assistant", "content": as_text(span.result)})
+    # An agent that another agent consults several times is not talking to the user.
+    opening = next((turn.get("content") for turn in chat if turn["role"] == "user"), None)
+    return chat[:-1] if opening == as_text(given) and turns[-1].result == output else given
 
 
 def _users_turn(span: Span) -> Span:

@@ -18,9 +18,9 @@ from looplab.store.notes import Note
 from looplab.widgets.notes import Notes
 from looplab.widgets.reading import Item, export, matches
 
-MOST_TAG_BUTTONS = 12
+TAG_KEYS = "123456789"
 VERDICTS = [("✓ Pass", True), ("✗ Fail", False), ("Undecided", "")]
-KEYS = "P pass and go on · F fail and go on · J next · K back · 1 to 9 a tag"
+KEYS = "P pass and go on · F fail and go on · J next · K back · 1 to 9 the tag with that number"
 WRAPPING = {"flex_flow": "row wrap"}
 # Studio uses this too. ipywidgets adds the class jupyter-widgets-disconnected when the kernel has stopped.
 STYLE = FIELDS_STYLE + Markup("""
@@ -49,6 +49,7 @@ class Reader:
         unread = self._button("Next with no note", self._next_unread)
         self._query = widgets.Text(placeholder="A number, or words to find", layout={"width": "200px"})
         go, save = self._button("Go", self._search), self._button("Export CSV", self._export)
+        self._query.on_msg(lambda *_: go.click())  # A text box sends a message only when Enter is pressed.
         keys = widgets.Text(description="Keys", placeholder="click here", layout={"width": "200px"})
         keys.observe(self._on_keys, "value")
         # The buttons are above the text, so that they stay in one place however long it is.
@@ -82,7 +83,7 @@ class Reader:
                 self._next.click()
             elif key in "jk":
                 (self._next if key == "j" else self._back).click()
-            elif key in "123456789":
+            elif key in TAG_KEYS:
                 self._form.toggle_tag(int(key) - 1)
 
     def _go(self, position: int) -> None:
@@ -90,7 +91,7 @@ class Reader:
         last = len(self._items) - 1
         self._position = min(max(position, 0), last)
         item = self._items[self._position]
-        self._form = NoteForm(self._notes, item.blank, self._offered_tags, self._show_progress)
+        self._form = NoteForm(self._notes, item.blank, self._offered_tags, self._show_progress, TAG_KEYS)
         self._slot.put(self._form)
         self._card.value = tag("div", fields(item.card_rows()), class_=" ".join(["ll-reading", *NO_MATHS]))
         self._back.disabled, self._next.disabled = self._position == 0, self._position == last
@@ -103,22 +104,23 @@ class Reader:
         noted = f"{len(self._noted()):,} noted in {self._notes.path.name} by {self._notes.by}"
         self._status.value = Report(f"{self._position + 1} of {len(self._items):,}, with {noted}").html()
 
-    def _go_to_next(self, is_wanted: Callable[[Note], bool], if_none: str) -> None:
-        """Searches to the last item, and then on from the first. `is_wanted` gets each one's blank note."""
+    def _go_to_next(self, is_wanted: Callable[[Item], bool], if_none: str) -> None:
+        """Searches to the last item, and then on from the first."""
         for position in [*range(self._position + 1, len(self._items)), *range(self._position + 1)]:
-            if is_wanted(self._items[position].blank):
+            if is_wanted(self._items[position]):
                 return self._go(position)
         raise LooplabError(if_none)
 
     def _next_unread(self) -> None:
-        self._go_to_next(lambda blank: not self._notes.on(blank), "Every output has a note.")
+        self._go_to_next(lambda item: not self._notes.on(item.blank), "Every output has a note.")
 
     def _search(self) -> None:
         query = self._query.value.strip()
 
-        def has_words(blank: Note) -> bool:
-            note = self._notes.on(blank) or blank
-            return matches(query, (note.id, note.input, note.output, note.expected, note.note, *note.tags))
+        def has_words(item: Item) -> bool:
+            note = self._notes.on(item.blank) or item.blank
+            on_the_card = [text for _, text in item.card_rows()]
+            return matches(query, (note.id, *on_the_card, note.expected, note.note, *note.tags))
 
         if query in map(str, range(1, len(self._items) + 1)):
             self._go(int(query) - 1)
@@ -149,7 +151,12 @@ class NoteForm:
     """The form for one output's note. It is never reused, so a late keystroke can't go to the next output."""
 
     def __init__(
-        self, notes: Notes, blank: Note, offered_tags: Sequence[str], on_saved: Callable[[], object]
+        self,
+        notes: Notes,
+        blank: Note,
+        offered_tags: Sequence[str],
+        on_saved: Callable[[], object],
+        keys: str = "",
     ) -> None:
         self._notes, self._blank, self._on_saved = notes, blank, on_saved
         self._unsaved: dict[str, Any] = {}  # A save that failed is tried again with the next change.
@@ -164,10 +171,10 @@ class NoteForm:
         remark = _box("Note", note.note, "what went wrong, in your own words")
         remark.observe(lambda change: self._save(note=change.new.strip()), "value")
         # The buttons are made only once, since one that is replaced under the pointer loses its click.
-        known = dict.fromkeys([*map(tidy, offered_tags), *sorted(notes.known_tags[:MOST_TAG_BUTTONS])])
-        self._buttons = [self._tag_button(name) for name in known]
+        known = dict.fromkeys([*map(tidy, offered_tags), *notes.tags_to_offer()])
+        self._buttons = {name: self._tag_button(name, keys[at : at + 1]) for at, name in enumerate(known)}
         self._highlight_buttons()
-        buttons = widgets.HBox(self._buttons, layout={**WRAPPING, "margin": "0 0 0 88px"})
+        buttons = widgets.HBox(list(self._buttons.values()), layout={**WRAPPING, "margin": "0 0 0 88px"})
         self._problem = widgets.HTML()
         self.view = widgets.VBox([verdict, self.expected, self._tags, buttons, remark, self._problem])
 
@@ -178,14 +185,14 @@ class NoteForm:
 
     def toggle_tag(self, index: int) -> None:
         if index < len(self._buttons):
-            self._buttons[index].click()
+            list(self._buttons.values())[index].click()
 
-    def _tag_button(self, name: str) -> Any:
+    def _tag_button(self, name: str, key: str) -> Any:
         def toggle(_: object) -> None:
             others = [other for other in self._typed_tags if other != name]
             self._tags.value = ", ".join(others if name in self._typed_tags else [*others, name])
 
-        button = widgets.Button(description=name, layout={"width": "auto"})
+        button = widgets.Button(description=f"{key} · {name}" if key else name, layout={"width": "auto"})
         button.on_click(toggle)
         return button
 
@@ -199,8 +206,8 @@ class NoteForm:
         self._highlight_buttons()
 
     def _highlight_buttons(self) -> None:
-        for button in self._buttons:
-            button.button_style = "info" if button.description in self._typed_tags else ""
+        for name, button in self._buttons.items():
+            button.button_style = "info" if name in self._typed_tags else ""
 
     def _save(self, **changes: Any) -> None:
         self._unsaved |= changes

@@ -9,6 +9,8 @@ from typing import Any
 from looplab.datatypes import Case, to_plain
 from looplab.store.notes import Note, load_notes, save_edit, save_note
 
+MOST_TAG_BUTTONS = 12
+
 
 def blank_note(case: Case, output: Any) -> Note:
     """The note on an output before anyone has read it."""
@@ -33,6 +35,7 @@ class Notes:
         self._own_names = [self.by] if by else ["", self.by]
         self._own: dict[str, Note] = {}
         self._others: list[Note] = []
+        self._offered: list[str] = []
         self.case_ids: set[str] = set()  # A quick first check, since a note's key is a hash of its texts.
         self._size_and_time: tuple[int, int] | None = None
 
@@ -52,11 +55,12 @@ class Notes:
         """This person's note on the same output, as of the last refresh()."""
         return self._own.get(blank.key) if blank.id in self.case_ids else None
 
-    @property
-    def known_tags(self) -> list[str]:
-        """Every tag in the file, the most used first."""
+    def tags_to_offer(self) -> list[str]:
+        """The most used tags in the file. A new one comes last, so that no button or key moves."""
         notes = [*self._own.values(), *self._others]
-        return [tag for tag, _ in Counter(tag for note in notes for tag in note.tags).most_common()]
+        most_used = Counter(tag for note in notes for tag in note.tags).most_common(MOST_TAG_BUTTONS)
+        self._offered = list(dict.fromkeys([*self._offered, *sorted(tag for tag, _ in most_used)]))
+        return self._offered
 
     def update(self, blank: Note, **changes: Any) -> None:
         self.refresh()

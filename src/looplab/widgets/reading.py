@@ -21,7 +21,7 @@ from looplab.datatypes import (
     with_unique_ids,
 )
 from looplab.display.files import json_if_nested, write_csv
-from looplab.display.words import said, steps_of
+from looplab.display.words import conversation_before, said, steps_of
 from looplab.redaction import hide_in_trace
 from looplab.results import Run
 from looplab.results.agreeing import Agreement
@@ -43,8 +43,13 @@ class Item:
     trace: Sequence[Span] = ()
     disagreement: Sequence[Note] = ()  # Two people's notes on it.
 
+    @property
+    def conversation(self) -> Any:
+        """The input, with every later turn that came before the output."""
+        return conversation_before(self.blank.output, self.blank.input, self.trace)
+
     def card_rows(self) -> list[tuple[str, Any]]:
-        given, steps = self.blank.input, steps_of(self.trace)
+        given, steps = self.conversation, steps_of(self.trace)
         rows: list[tuple[str, Any]] = [("input", given)]
         if any(span.kind == "message" for span in self.trace):  # The steps are the whole chat.
             rows, steps = [step for step in steps if step[0] != "system"], []
@@ -120,13 +125,15 @@ def export(noted: Iterable[tuple[Item, Note]], notes_file: Path) -> tuple[Path, 
         # With repeats, a case has several outputs. Each is a row of labels, and needs an id of its own.
         label_id = note.id if seen[note.id] == 1 else f"{note.id} ({seen[note.id]})"
         correct = {True: "yes", False: "no", None: ""}[note.passed]
-        label = {"id": label_id, "input": note.input, "output": note.output, "correct": correct}
+        label = {"id": label_id, "input": item.conversation, "output": note.output, "correct": correct}
         reference, correction = item.blank.reference, _correction(item, note)
         label_rows.append(_row(item, note, **label, expected=reference, correction=correction))
         if note.id not in case_rows or not is_blank(correction):
             answers = (correction, reference, note.output if note.passed else None)
             right_answer = next((answer for answer in answers if not is_blank(answer)), None)
-            case_rows[note.id] = _row(item, note, id=note.id, input=note.input, expected=right_answer)
+            # A reference belongs to the case as it was written. Any other answer is the last turn's.
+            given = item.conversation if is_blank(reference) else note.input
+            case_rows[note.id] = _row(item, note, id=note.id, input=given, expected=right_answer)
     for number in count(1):
         stem = notes_file.stem if number == 1 else f"{notes_file.stem}-{number}"
         labels, cases = notes_file.with_name(f"{stem}.csv"), notes_file.with_name(f"{stem}-cases.csv")
