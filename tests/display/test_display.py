@@ -84,6 +84,11 @@ def test_the_grid_marks_what_turned_and_stays_small():
     assert len(chart.axes[0].get_yticks()) == 40
 
 
+def test_the_grid_wraps_a_long_name():
+    chart = plot_cases([run_passing([0], 2, name="v3 (invoice keyword)")])
+    assert chart.axes[0].get_xticklabels()[0].get_text() == "v3 (invoice\nkeyword)"
+
+
 def test_a_chart_of_nothing_is_refused():
     with pytest.raises(LooplabError, match="list of runs"):
         plot_progress([])

@@ -146,7 +146,7 @@ def verdict_grid(
             axes.add_patch(Rectangle((x - 0.47, y - 0.44), 0.94, 0.88, color=colour, linewidth=0))
             axes.text(x, y, symbol, ha="center", va="center", color=ink, fontsize=10)
     axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
-    axes.set_xticks(range(len(columns)), [label(name, 14) for name in columns])
+    axes.set_xticks(range(len(columns)), [textwrap.fill(label(name, 40), 14) for name in columns])
     axes.set_yticks(range(len(rows)), [label(name, 58) for name, _ in rows], fontsize=9)
     axes.tick_params(length=0, labeltop=True, labelbottom=len(rows) > 15)
     axes.spines[:].set_visible(False)
