@@ -1,44 +1,55 @@
 """Checks for lesson 01. Each tries the answer out, so any right answer passes."""
 
 import io
-from collections.abc import Callable, Sequence
+import random
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from src.router import V1, V2, V3, V5, Rules, route
+from src.router import V1, V3, V5, Rules, route
 
 from looplab import Case, load_cases
-from looplab.course import exercise, require
+from looplab.course import a_list, agrees_with, exercise, require
 
 DATA = Path(__file__).resolve().parent.parent / "data"
 OPENING, HARDER = load_cases(DATA / "opening.csv"), load_cases(DATA / "harder.csv")
+TRIES = 60
+
+Tickets = list[tuple[str, str]]
+
+
+def random_rules(rng: random.Random) -> Rules:
+    """Returns rules with the teams in a random order, and two of v5's keywords for each."""
+    teams = rng.sample(list(V5), k=len(V5))
+    return {team: rng.sample(V5[team], k=2) for team in teams}
 
 
 @partial(exercise, needs_return=False)
 def prints_failures(print_failures: Callable[[Rules, Sequence[Case]], object]) -> str:
-    for rules, cases in ((V1, OPENING), (V2, OPENING), (V3, HARDER)):
+    """Checks exercise 1. The answer prints, so this compares its printed text with the true failures."""
+    rng = random.Random(0)
+    inputs: list[tuple[Rules, list[Case]]] = [(V1, list(OPENING)), (V3, list(HARDER))]
+    inputs += [(random_rules(rng), rng.sample(HARDER, k=10)) for _ in range(TRIES)]
+    for rules, cases in inputs:
         with redirect_stdout(io.StringIO()) as screen:
             returned = print_failures(rules, cases)
-        printed = screen.getvalue().replace("\\'", "'")
+        printed = screen.getvalue().replace("\\'", "'")  # A printed list may write an apostrophe as \'.
         require(printed.strip() or not returned, "You returned something, and printed nothing. Call print().")
-        require(printed.strip(), "Nothing was printed. Call print() for each ticket that fails.")
         for case in cases:
-            fails = route(case.input, rules) != case.expected
-            require(
-                fails or case.input not in printed,
-                f"You printed “{case.input}”, which passes. Compare route(...) with case.expected.",
-            )
-            require(
-                not fails or case.input in printed,
-                f"You missed “{case.input}”. Print every failure yourself, from the rules and cases "
-                "that are passed in. A ticket can fail by going to the wrong team, not only to “other”.",
-            )
+            team = route(case.input, rules)
+            facts = f"With rules={rules}, “{case.input}” goes to {team}, and it belongs to {case.expected}."
+            if team == case.expected:
+                require(case.input not in printed, f"{facts} So it passes, but you printed it.")
+            else:
+                require(case.input in printed, f"{facts} So it fails, but you did not print it.")
     return "That list is where every fix comes from."
 
 
 @exercise
 def eleventh_ticket(eleven: Sequence[Case], v3_holds: bool) -> str:
+    """Checks exercise 2."""
     require(eleven is not None, "append() changes a list and returns None. Write [*opening, new_case].")
     require(not isinstance(eleven, Case), "That is one case. Make a list: [*opening, new_case].")
     require(all(isinstance(case, Case) for case in eleven), "Each ticket must be a Case(input, expected).")
@@ -56,47 +67,44 @@ def eleventh_ticket(eleven: Sequence[Case], v3_holds: bool) -> str:
 
 @exercise
 def which_team_wins(winner: str, swapped: Rules) -> str:
+    """Checks exercise 3."""
     ticket = "error in my invoice"
     require(str(winner).strip().lower() in V3, "winner is the name of one of v3's teams, in quotes.")
     require(
         str(winner).strip().lower() == route(ticket, V3),
-        "“error” comes first in the text, but route() loops over the teams. Which team does it try first?",
+        f"v3 does not pick {str(winner).strip()}. route() loops over the teams. Which does it try first?",
     )
     require(isinstance(swapped, dict), "swapped should be a dict of rules, like v3.")
     require(
         {team: set(words) for team, words in swapped.items()} == {team: set(V3[team]) for team in V3},
-        "Keep v3's teams and keywords as they are. Only one other thing decides.",
+        "Keep v3's teams and keywords as they are. Something else decides which team wins.",
     )
-    require(route(ticket, swapped) == "tech", "The same team still wins. Which one is tried first?")
+    require(route(ticket, swapped) == "tech", "With swapped, the same team still wins. Which is tried first?")
     return "The first team in the rules that has a match wins, wherever its word is in the text."
 
 
+def regressions(old_rules: Rules, new_rules: Rules, tickets: Tickets) -> list[str]:
+    """The reference solution of exercise 4."""
+    passed_before = [(text, team) for text, team in tickets if route(text, old_rules) == team]
+    return [text for text, team in passed_before if route(text, new_rules) != team]
+
+
+def changes_of_rules() -> Iterator[tuple[Rules, Rules, Tickets]]:
+    """Yields old rules, new rules and tickets. There are more tickets each time."""
+    rng = random.Random(0)
+    tickets = [(case.input, case.expected) for case in [*OPENING, *HARDER]]
+    for attempt in range(TRIES):
+        size = 1 + attempt // 3
+        yield random_rules(rng), random_rules(rng), rng.sample(tickets, k=size)
+
+
+def same_texts(given: Any, wanted: list[str]) -> bool:
+    """Says whether two lists hold the same texts, in any order."""
+    return sorted(a_list(given, "the tickets' texts"), key=str) == sorted(wanted)
+
+
 @exercise
-def passes_the_gate(route_v6: Callable[[str, Rules], str]) -> str:
-    require(
-        route_v6("refund", V5) == "billing",
-        "“refund” is one of billing's keywords, and must go to billing. Return the team whose keyword "
-        "matches. If you use a pattern, keep the r before its quotes.",
-    )
-    require(route_v6("REFUND", V5) == "billing", "“REFUND” is missed. Put the text in lower case first.")
-    require(route_v6("hello", V5) == "other", 'A ticket with no keyword must go to "other".')
-    for text, team in {"invoice error": "billing", "my password": "account", "an error": "tech"}.items():
-        require(
-            route_v6(text, V5) == team,
-            f"“{text}” goes to {team}. Try every team in order, and every keyword.",
-        )
-    for case in [*OPENING, *HARDER]:
-        require(
-            route(case.input, V5) != case.expected or route_v6(case.input, V5) == case.expected,
-            f"The gate says no: you broke “{case.input}”. Find its keyword. Does it have an ending here "
-            "(-s, -es, -d or -ed), a space inside it, or punctuation beside it?",
-        )
-    inside_other_words = {
-        "Send my accountant the receipt": "billing",
-        "I am so happy, thanks": "other",
-        "My grinder needs a new charger": "tech",
-        "The machine won't recharge": "tech",
-    }
-    for text, team in inside_other_words.items():
-        require(route_v6(text, V5) == team, f"A keyword still matches inside another word in “{text}”.")
-    return "It stops matching inside other words, and breaks nothing that worked."
+def finds_regressions(find_regressions: Callable[[Rules, Rules, Tickets], list[str]]) -> str:
+    """Checks exercise 4."""
+    agrees_with(regressions, find_regressions, changes_of_rules(), same_texts)
+    return "A gate is this function, and a rule that its list must be empty."

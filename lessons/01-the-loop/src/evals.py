@@ -1,16 +1,23 @@
-"""Prints each version's pass rate on the lesson's three sets of tickets."""
+"""Prints each version's pass rate on the opening tickets, the harder tickets and the fresh tickets."""
 
 from functools import partial
 from pathlib import Path
 
-from router import VERSIONS, route
+from router import VERSIONS, Rules, route
 
 from looplab import evaluate, load_cases
 
 DATA = Path(__file__).resolve().parent.parent / "data"
-SETS = {name: load_cases(DATA / f"{name}.csv") for name in ("opening", "harder", "fresh")}
 
-for version, rules in VERSIONS.items():
-    system = partial(route, rules=rules)
-    opening, harder, fresh = (evaluate(system, cases, save=False).pass_rate for cases in SETS.values())
-    print(f"{version} pass rate {opening:.0%} (harder tickets {harder:.0%}, fresh tickets {fresh:.0%})")
+
+def pass_rate(rules: Rules, file: str) -> str:
+    """Returns the pass rate of these rules on the tickets in one file, as a percentage."""
+    run = evaluate(partial(route, rules=rules), load_cases(DATA / file), save=False)
+    return f"{run.pass_rate:.0%}"
+
+
+for number, name, rules in VERSIONS:
+    opening = pass_rate(rules, "opening.csv")
+    harder = pass_rate(rules, "harder.csv")
+    fresh = pass_rate(rules, "fresh.csv")
+    print(f"{number} pass rate {opening} ({name}; harder tickets {harder}, fresh tickets {fresh})")
