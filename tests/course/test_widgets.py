@@ -78,14 +78,15 @@ def test_03_the_planner_answers_at_every_corner():
     assert "no gain" in answer.value
 
 
-def test_05_the_mark_trades_one_mistake_for_the_other(monkeypatch):
+def test_05_the_threshold_trades_one_mistake_for_the_other(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "lessons/05-scoring-answers/src")
     cases = [Case(["15 bar", "9 bar"], False), Case(["it is in Leeds", "Leeds"], True)]
-    mark, results = source("05", "threshold")["threshold_slider"](
-        source("05", "graders")["f1"], cases
-    ).children
-    for mark.value, counts in [(0.2, "1 false passes and 0"), (0.9, "0 false passes and 1")]:
-        assert counts in results.value
+    token_f1 = source("05", "graders")["token_f1"]
+    threshold, results = source("05", "threshold")["threshold_slider"](token_f1, cases).children
+    threshold.value = 0.2
+    assert "False positives: 1. False negatives: 0." in results.value
+    threshold.value = 0.9
+    assert "False positives: 0. False negatives: 1." in results.value
 
 
 def test_06_more_chunks_find_more_and_cost_more():

@@ -1,17 +1,14 @@
-"""Prints how often each scorer's verdict matches the label, on the test questions."""
+"""Prints how often each scorer's verdict agrees with the label, on the test answers."""
 
-from pathlib import Path
+from answers import load_answers
+from graders import NAMES, VERSIONS
 
-from graders import VERSIONS
+from looplab import agreement
 
-from looplab import agreement, load_cases, split_cases
+_, test = load_answers()
+labels = [case.expected for case in test]
 
-FILE = Path(__file__).resolve().parent.parent / "data/answers.csv"
-_, test = split_cases(load_cases(FILE, input="output", expected="reference"), by="question")
-
-for version, grader in VERSIONS.items():
-    found = agreement(
-        [grader(case.input, case.expected) for case in test], [case.meta["correct"] for case in test]
-    )
-    mistakes = f"false passes {found.false_passes}, false fails {found.false_fails}"
-    print(f"{version} pass rate {found.accuracy:.0%} ({mistakes})")
+for version, scorer in VERSIONS.items():
+    found = agreement([scorer(*case.input) for case in test], labels)
+    mistakes = f"false positives {found.false_passes}, false negatives {found.false_fails}"
+    print(f"{version} pass rate {found.accuracy:.0%} ({NAMES[version]}; {mistakes})")

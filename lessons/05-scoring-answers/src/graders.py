@@ -1,49 +1,59 @@
-"""Four scorers, here put under test. Each says whether an answer gives the reference's fact."""
+"""The lesson's four scorers. Each says whether an answer agrees with its reference."""
 
 import re
 import string
 from collections import Counter
 
-from amounts import in_digits, in_one_unit
+from amounts import in_base_units, in_digits
+from facts import needed_facts, stated_facts
+
+NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+ARTICLE = r"\b(a|an|the)\b"
+THRESHOLD = 0.5
 
 
 def normalise(text: str) -> str:
-    text = "".join(character for character in text.lower() if character not in string.punctuation)
-    return " ".join(re.sub(r"\b(a|an|the)\b", " ", text).split())
+    """Returns the text in lower case, without punctuation, articles and extra spaces."""
+    text = text.lower().translate(NO_PUNCTUATION)
+    words = re.sub(ARTICLE, " ", text).split()
+    return " ".join(words)
 
 
-def f1(answer: str, reference: str) -> float:
-    ours, theirs = normalise(answer).split(), normalise(reference).split()
-    shared = (Counter(ours) & Counter(theirs)).total()
-    return 2 * shared / (len(ours) + len(theirs)) if shared else 0.0
-
-
-def exact(answer: str, reference: str) -> bool:
+def exact_match(answer: str, reference: str) -> bool:
+    """Passes an answer that equals the reference, after both are normalised."""
     return normalise(answer) == normalise(reference)
 
 
-def overlap(answer: str, reference: str) -> bool:
-    return f1(answer, reference) >= 0.5
+def token_f1(answer: str, reference: str) -> float:
+    """Returns the number of words that the two texts share, divided by their average length."""
+    answer_words, reference_words = normalise(answer).split(), normalise(reference).split()
+    shared = Counter(answer_words) & Counter(reference_words)
+    if not shared:
+        return 0.0
+    average_length = (len(answer_words) + len(reference_words)) / 2
+    return shared.total() / average_length
+
+
+def word_overlap(answer: str, reference: str) -> bool:
+    """Passes an answer whose token F1 reaches the threshold."""
+    return token_f1(answer, reference) >= THRESHOLD
 
 
 def contains(answer: str, reference: str) -> bool:
+    """Passes an answer that has the reference somewhere inside it."""
     return normalise(reference) in normalise(answer)
 
 
-def facts(text: str) -> set[str]:
-    claimed = re.sub(r"(\bnot|n't|\bnever|rather than|instead of)\b[^,;.]*", "", text)
-    words = re.findall(r"\d+(?:\.\d+)?\w*|\w+", claimed)
-    stems = {word.removesuffix("s")[:6] if word.isalpha() else word for word in words}
-    return stems - {"a", "an", "the"}
-
-
 def same_facts(answer: str, reference: str) -> bool:
+    """Passes an answer that states every fact of the reference, and does not offer a choice of answers."""
     answer, reference = in_digits(answer), in_digits(reference)
-    needed = facts(in_one_unit(reference))
-    if len(needed) > 8:  # A paragraph. Nobody repeats its words, but its amounts must be there.
-        needed = {fact for fact in needed if fact[0].isdigit()} or needed
-    hedges = " or " in answer and " or " not in reference
-    return bool(needed) and needed <= facts(answer) | facts(in_one_unit(answer)) and not hedges
+    if " or " in answer and " or " not in reference:
+        return False
+    needed = needed_facts(in_base_units(reference))
+    # The reference may be a number with no unit, so keep the answer's numbers as they were written too.
+    stated = stated_facts(answer) | stated_facts(in_base_units(answer))
+    return len(needed) > 0 and needed.issubset(stated)
 
 
-VERSIONS = {"v1": exact, "v2": overlap, "v3": same_facts}
+VERSIONS = {"v1": exact_match, "v2": word_overlap, "v3": same_facts}
+NAMES = {"v1": "exact match", "v2": "word overlap", "v3": "same facts"}

@@ -1,4 +1,4 @@
-"""The lesson's widget: move the pass mark, and watch one kind of mistake turn into the other."""
+"""The lesson's widget: move the threshold, and watch one type of mistake replace the other."""
 
 from collections.abc import Callable, Sequence
 
@@ -8,30 +8,32 @@ from looplab import Case, agreement
 from looplab.course import Report, nearest_mistakes
 
 SHOWN = 4
+TERMS = {"false pass": "false positive", "false fail": "false negative"}
 
 
 def threshold_slider(similarity: Callable[[str, str], float], cases: Sequence[Case]) -> widgets.VBox:
-    """Each case's input is an answer and its reference, and its expected value is the label."""
-    scores, labels = [similarity(*case.input) for case in cases], [case.expected for case in cases]
+    """Makes the widget, for cases whose input is [answer, reference] and whose expected value is a label."""
+    scores = [similarity(*case.input) for case in cases]
+    labels = [case.expected for case in cases]
 
     def update(_: object = None) -> None:
-        found = agreement([score >= mark.value for score in scores], labels)
+        found = agreement([score >= threshold.value for score in scores], labels)
         rows = [
-            [kind, f"{scores[at]:.2f}", *cases[at].input]
-            for kind, at in nearest_mistakes(scores, labels, mark.value, SHOWN)
+            [TERMS[mistake], f"{scores[index]:.2f}", *cases[index].input]
+            for mistake, index in nearest_mistakes(scores, labels, threshold.value, SHOWN)
         ]
         results.value = Report(
-            f"{found.false_passes} false passes and {found.false_fails} false fails",
+            f"False positives: {found.false_passes}. False negatives: {found.false_fails}.",
             [found.report().headline],
-            ["mistake", "F1", "answer", "reference"],
+            ["mistake", "token F1", "answer", "reference"],
             rows,
-            "The mistakes nearest to the mark:",
+            "The mistakes that are nearest to the threshold:",
         ).html()
 
-    mark = widgets.FloatSlider(
-        0.5, min=0, max=1, step=0.05, description="Pass mark", layout={"width": "500px"}
+    threshold = widgets.FloatSlider(
+        0.5, min=0, max=1, step=0.05, description="Threshold", layout={"width": "500px"}
     )
     results = widgets.HTML()
-    mark.observe(update, "value")
+    threshold.observe(update, "value")
     update()
-    return widgets.VBox([mark, results])
+    return widgets.VBox([threshold, results])
