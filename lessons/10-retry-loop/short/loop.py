@@ -1,7 +1,5 @@
-from math import comb
-
-passes, tries = [5, 5, 3, 2, 1, 0], 5  # six made-up questions, and how many of five tries passed
-for k in (1, 3, 5):
-    any_of_k = sum(1 - comb(tries - won, k) / comb(tries, k) for won in passes) / len(passes)
-    all_of_k = sum(comb(won, k) / comb(tries, k) for won in passes) / len(passes)
-    print(f"k = {k}: some try passes {any_of_k:.0%} of the time, and every try {all_of_k:.0%}")
+right = 0.6  # A made-up model writes a right answer in 60% of its tries.
+for recall in (0.0, 0.5, 1.0):  # The share of the wrong answers that the verifier catches.
+    retry = (1 - right) * recall  # The probability that a try is rejected, and so leads to another.
+    pass_rate = sum(retry**rejected * right for rejected in range(4))  # Right after 0 to 3 rejected tries.
+    print(f"The verifier catches {recall:.0%} of the wrong answers: four tries pass {pass_rate:.0%}")

@@ -1,16 +1,18 @@
-"""Turns a question about the shop into SQL: in one try, or in a loop with checks."""
+"""Turns a question about the shop into SQL: in one try, or in a loop with verifiers."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from shop import JOINS, TABLES, query, values
-from verifiers import asked_for, names, one_value
+from verifiers import VERIFIERS, one_value
 
 from looplab import Attempt, Model, Prompt, refine
 from looplab.course import token_limit
 
-model = Model(recordings=Path(__file__).resolve().parent.parent / "recordings", temperature=0.7)
+RECORDINGS = Path(__file__).resolve().parent.parent / "recordings"
+model = Model(recordings=RECORDINGS, temperature=0.7)
 LIMIT = token_limit(model, 70)
+MAX_ATTEMPTS = 4  # The recordings hold no more attempts than this.
 
 RULES = "\n".join(
     [
@@ -26,11 +28,12 @@ RULES = "\n".join(
 
 
 def correction(question: str, wrong: str, fault: str, right: str) -> tuple[str, str]:
+    """Makes a few-shot example in which a wrong query is corrected after feedback."""
     note = f"An earlier answer was:\n{wrong}\nIt failed: {fault}\nWrite a corrected answer."
     return f"{question}\n\n{note}", right
 
 
-# Every version sees them all. Three show what to do with feedback.
+# Every version sees these four few-shot examples. Three of them show what to do with feedback.
 EXAMPLES = [
     ("How many products are there?", "SELECT COUNT(*) FROM products"),
     correction(
@@ -55,19 +58,26 @@ EXAMPLES = [
 ]
 
 
-def write(request: str) -> str:
-    reply = model.ask(Prompt(RULES, EXAMPLES).messages(request), **LIMIT)
+def query_in(reply: str) -> str:
+    """Returns the query in a model's reply, without the marks of a Markdown code block."""
     return reply.strip("` \n").removeprefix("sql\n")
 
 
+def write(request: str) -> str:
+    """Asks the model for a query, once. The request is a question, with or without feedback."""
+    return query_in(model.ask(Prompt(RULES, EXAMPLES).messages(request), **LIMIT))
+
+
 def same_result(attempt: Attempt) -> bool:
-    """The grade. It needs the reference query, which the loop never sees."""
+    """Scores a query against the reference query, which the loop never sees."""
     return bool(one_value(attempt)) and query(attempt.output) == query(attempt.expected)
 
 
-def retrying(feedback: str, attempts: int = 4) -> Callable[[str], str]:
-    checks = [asked_for, names, one_value]
-    return lambda question: refine(write, question, checks, feedback=feedback, max_attempts=attempts).output
+def retrying(feedback: str, max_attempts: int = MAX_ATTEMPTS) -> Callable[[str], str]:
+    """Makes a system that tries again when a verifier fails. `feedback` is "none", "score" or "reasons"."""
 
+    def system(question: str) -> str:
+        outcome = refine(write, question, VERIFIERS, feedback=feedback, max_attempts=max_attempts)
+        return str(outcome.output)
 
-v1, v2, v3 = retrying("none", attempts=1), retrying("score"), retrying("reasons")
+    return system

@@ -2,13 +2,20 @@
 
 from pathlib import Path
 
-from analyst import retrying, same_result, v1, v2, v3
+from analyst import retrying, same_result, write
 
 from looplab import evaluate, load_cases
 
-test = load_cases(Path(__file__).resolve().parent.parent / "data/test.csv")
+VERSIONS = [
+    ("v1", "one try", write),
+    ("v2", "retry with a score", retrying("score")),
+    ("v3", "retry with reasons", retrying("reasons")),
+    ("resampling", "retry with no feedback", retrying("none")),
+]
 
-for name, system in {"v1": v1, "v2": v2, "v3": v3, "resampling": retrying("none")}.items():
-    run = evaluate(system, test, name=name, scorers=[same_result], save=False)
+test = load_cases(Path(__file__).resolve().parent.parent / "data/test.csv")
+for version, description, system in VERSIONS:
+    run = evaluate(system, test, name=version, scorers=[same_result], save=False)
     used = run.usage()
-    print(f"{name} pass rate {run.pass_rate:.0%} ({used.replayed} of {used.calls} replies replayed)")
+    replayed = f"{used.replayed} of {used.calls} replies replayed"
+    print(f"{version} pass rate {run.pass_rate:.0%} ({description}; {replayed})")

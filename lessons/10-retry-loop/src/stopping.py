@@ -9,35 +9,36 @@ import ipywidgets as widgets
 from looplab import Attempt, Case, evaluate
 from looplab.course import Report
 
-MOST_ATTEMPTS = 4  # As many as were recorded.
+RECORDED_ATTEMPTS = 4
+NO_LIMIT = "no limit"  # A dropdown would show None as a blank.
 
 
 def limits_explorer(
-    loop: Callable[..., Any], cases: Sequence[Case], grade: Callable[[Attempt], bool]
+    loop: Callable[..., Any], cases: Sequence[Case], scorer: Callable[[Attempt], bool]
 ) -> widgets.VBox:
-    """`loop` takes a question and the options of `refine`."""
+    """Makes a widget that runs `loop` on the cases. `loop` takes a question and the options of `refine`."""
+    feedback = widgets.Dropdown(options=["reasons", "score"], description="Feedback")
+    attempts = widgets.IntSlider(
+        RECORDED_ATTEMPTS, min=1, max=RECORDED_ATTEMPTS, description="Attempts", continuous_update=False
+    )
+    patience = widgets.Dropdown(options=[NO_LIMIT, 2, 1], description="Patience")
+    results = widgets.HTML()
 
     def update(_: object = None) -> None:
-        limit = None if patience.value == "no limit" else patience.value  # A menu shows None as a blank.
-        options = {"feedback": feedback.value, "max_attempts": attempts.value, "patience": limit}
+        limit = None if patience.value == NO_LIMIT else patience.value
         stops: Counter[str] = Counter()
 
         def system(question: str) -> Any:
-            outcome = loop(question, **options)
+            outcome = loop(question, feedback=feedback.value, max_attempts=attempts.value, patience=limit)
             stops[outcome.stopped] += 1
             return outcome.output
 
-        run = evaluate(system, cases, scorers=[grade], save=False)
-        headline = f"{sum(run.passes.values())} of {run.total} right, for {run.usage().calls} model calls"
-        rows = [[why, count] for why, count in stops.most_common()]
-        results.value = Report(headline, (), ["the loop stopped on", "questions"], rows).html()
+        run = evaluate(system, cases, scorers=[scorer], save=False)
+        headline = f"{run.passed} of {run.total} right, for {run.usage().calls} model calls"
+        results.value = Report(
+            headline, (), ["why the loop stopped", "questions"], stops.most_common()
+        ).html()
 
-    feedback = widgets.Dropdown(options=["reasons", "score"], description="Feedback")
-    attempts = widgets.IntSlider(
-        MOST_ATTEMPTS, min=1, max=MOST_ATTEMPTS, description="Attempts", continuous_update=False
-    )
-    patience = widgets.Dropdown(options=["no limit", 2, 1], description="Patience")
-    results = widgets.HTML()
     for control in (feedback, attempts, patience):
         control.observe(update, "value")
     update()

@@ -1,4 +1,7 @@
-"""Checks of a query that need no right answer, each with a reason that a model can act on."""
+"""Three verifiers of a query. None needs the right answer, and each gives a reason that a model can act on.
+
+A verifier's name and its reasons go into the next prompt, so a change to them needs a live model.
+"""
 
 import re
 import sqlite3
@@ -8,7 +11,8 @@ from shop import JOINS, TABLES, query, values
 
 from looplab import Attempt, Score
 
-HOME = {column: table for table in JOINS for column in TABLES[table] if column != "id"}
+# The columns that are not in orders, each with the table that has it.
+TABLE_OF_COLUMN = {column: table for table in JOINS for column in TABLES[table] if column != "id"}
 ALSO_CALLED = {
     "France": "french",
     "Germany": "german",
@@ -18,44 +22,70 @@ ALSO_CALLED = {
     "cancelled": "cancel",
     "returned": "sent back",
 }
-FILTER = re.compile(r"(\w+) ?= ?'(.*?)'")
+FILTER = re.compile(r"(\w+) ?= ?'(.*?)'")  # Finds the column and the value in: country = 'Spain'
+ID_WITH_NO_TABLE = re.compile(r"(?<![\w.])id\b")  # Finds id, but not orders.id or product_id.
 
 
 def asked_for(attempt: Attempt) -> Score:
+    """Fails a query that filters on a value which the question does not mention."""
     question = attempt.input.lower()
-    for column, word in FILTER.findall(attempt.output):
-        if not any(name.lower() in question for name in (word, ALSO_CALLED.get(word, word))):
+    for column, value in FILTER.findall(attempt.output):
+        other_name = ALSO_CALLED.get(value, value)
+        if value.lower() not in question and other_name.lower() not in question:
             return Score(0, reason=f"nobody asked for that {column}. Remove the {column} filter.")
     return Score(1)
 
 
 def names(attempt: Attempt) -> Score:
-    sql, advice = attempt.output, []
-    if not asked_for(attempt):  # Advice on how to make an unwanted filter work would keep it in.
+    """Fails a query that looks for a value in the wrong column, or for a column in the wrong table."""
+    if not asked_for(attempt):  # Advice on how to make an unwanted filter work would keep it in the query.
         return Score(1)
-    for column, word in FILTER.findall(sql):
-        known = [(home, one) for home, words in values().items() for one in words]
-        closest = get_close_matches(word, [one for _, one in known], n=1)
-        for home, one in known:
-            if [one] == closest and (home, one) != (column, word):
-                advice.append(f"Use {home} = '{one}'.")
-                sql += f" {home}"
-    about_orders = re.search("order|unit", attempt.input.lower())
-    for column, table in HOME.items():
-        if re.search(rf"\b{column}\b", sql) and not re.search(rf"(?i)(FROM|JOIN)\s+{table}", sql):
-            fix = f"Add: {JOINS[table]}" if about_orders else f"Select FROM {table} only."
-            advice.append(f"{column} is a column of {table}. {fix}")
-            break
-    if "JOIN" in sql.upper() and re.search(r"(?<![\w.])id\b", sql):
+    sql = attempt.output
+    corrections = _corrected_filters(sql)
+    advice = [f"Use {column} = '{value}'." for column, value in corrections]
+
+    words_used = set(re.findall(r"\w+", sql)) | {column for column, _ in corrections}
+    advice += _missing_table_advice(attempt.input, sql, words_used)
+
+    if "JOIN" in sql.upper() and ID_WITH_NO_TABLE.search(sql):
         advice.append("id is a column of both tables. Write orders.id instead.")
     return Score(not advice, reason=" ".join(advice))
 
 
 def one_value(attempt: Attempt) -> Score:
+    """Fails a query unless it runs and returns exactly one value."""
     try:
-        found = query(attempt.output)
-    except sqlite3.Error:  # Its wording changes between versions, so it is kept out of the prompt.
+        rows = query(attempt.output)
+    except sqlite3.Error:  # SQLite's own message differs between versions, so it stays out of the prompt.
         return Score(0, reason="the query does not run.")
-    if not found or found == [(None,)]:
+    if not rows or rows == ((None,),):
         return Score(0, reason="the query finds nothing.")
-    return Score(len(found) == len(found[0]) == 1, reason="select one column and one row.")
+    if len(rows) > 1 or len(rows[0]) > 1:
+        return Score(0, reason="select one column and one row.")
+    return Score(1)
+
+
+VERIFIERS = [asked_for, names, one_value]
+
+
+def _corrected_filters(sql: str) -> list[tuple[str, str]]:
+    """Returns the right column and value for each filter that has a misspelled or misplaced value."""
+    column_of_value = {value: column for column, known in values().items() for value in known}
+    corrections = []
+    for column, value in FILTER.findall(sql):
+        for closest in get_close_matches(value, column_of_value, n=1):
+            correct = (column_of_value[closest], closest)
+            if correct != (column, value):
+                corrections.append(correct)
+    return corrections
+
+
+def _missing_table_advice(question: str, sql: str, words_used: set[str]) -> list[str]:
+    """Returns advice on the first column whose table the query does not read, or an empty list."""
+    is_about_orders = re.search("order|unit", question.lower())
+    for column, table in TABLE_OF_COLUMN.items():
+        reads_the_table = re.search(rf"(FROM|JOIN)\s+{table}", sql, re.IGNORECASE)
+        if column in words_used and not reads_the_table:
+            fix = f"Add: {JOINS[table]}" if is_about_orders else f"Select FROM {table} only."
+            return [f"{column} is a column of {table}. {fix}"]
+    return []
