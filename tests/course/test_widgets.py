@@ -69,6 +69,30 @@ def test_02_meaning_finds_the_neighbour_that_spelling_misses():
     assert "Type a ticket" in tables.value
 
 
+@pytest.mark.parametrize(
+    ("ticket", "team", "meaning_finds_it"),
+    [
+        ("Can I get a narrower slot than 7am to 9pm? I do have a job.", "shipping", True),
+        ("my loyalty discount has vanished from the last two bills", "billing", True),
+        ("only one of the two spouts is pouring", "tech", False),
+    ],
+)
+def test_02_the_suggested_tickets_do_what_the_lesson_says(ticket, team, meaning_finds_it):
+    from bs4 import BeautifulSoup
+
+    from looplab import load_cases, split_cases
+
+    lesson = ROOT / "lessons/02-unseen-tickets"
+    assert ticket in (lesson / "02-unseen-tickets.ipynb").read_text(encoding="utf-8")
+    dev, _ = split_cases(load_cases(lesson / "data/tickets.csv"), test=0.4)
+    training, _ = split_cases(dev, test=0.35, seed=1)
+    widget = source("02", "neighbours")["neighbours"](training, source("02", "routers")["spelling"](), ticket)
+    page = BeautifulSoup(widget.children[1].value, "html.parser")
+    by_spelling, by_meaning = (table.select("td")[1].text for table in page.select("table"))
+    assert by_spelling != team
+    assert (by_meaning == team) == meaning_finds_it
+
+
 def test_03_the_planner_answers_at_every_corner():
     fixes, breaks, answer = source("03", "planner")["planner"]().children
     for fixes.value, breaks.value in [(1, 0), (50, 0), (50, 25), (30, 25), (10, 0)]:
@@ -165,7 +189,7 @@ def test_12_a_margin_passes_only_with_enough_cases():
 def test_02_says_what_it_lacks_where_a_new_ticket_cannot_be_embedded(monkeypatch, tmp_path):
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    known = "Steam wand hisses but no steam comes out"  # Its vector is recorded.
+    known = "Can I get a narrower slot than 7am to 9pm? I do have a job."  # Its vector is recorded.
     monkeypatch.setenv("LOOPLAB_CACHE", str(tmp_path))
     monkeypatch.setitem(sys.modules, "fastembed", None)
     monkeypatch.setattr(embeddings, "encoder", embeddings.encoder.__wrapped__)

@@ -57,7 +57,7 @@ def test_one_text_is_not_taken_for_a_list_of_letters():
 
 
 def test_a_recorded_vector_needs_no_model_and_is_the_models_own(monkeypatch):
-    text = "Steam wand hisses but no steam comes out"  # From lesson 02.
+    text = "Can I get a narrower slot than 7am to 9pm? I do have a job."  # From lesson 02.
     [live] = embeddings.encoder().embed([text])
     monkeypatch.setattr(embeddings, "embed_once", None)
     assert embed([text])[0] == pytest.approx(live, abs=1e-5)

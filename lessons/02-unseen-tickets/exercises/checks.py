@@ -1,84 +1,68 @@
-"""Checks for lesson 02. Each tries the answer out, so any right answer passes."""
+"""Checks for lesson 02. Each compares the answer with a reference solution, so any right answer passes."""
 
-from collections.abc import Callable, Sequence
-from itertools import permutations
+import random
+from collections.abc import Callable, Iterator
 from typing import Any
-from unittest.mock import patch
 
-from looplab import Case
-from looplab.course import a_list, exercise, require
+from looplab.course import a_list, agrees_with, exercise
 
-Cases = Sequence[Case]
-Trainer = Callable[[Cases], Callable[[str], str]]
-UNTRAINED = "A trainer is not a router yet. Call it on train, and score the router that it returns."
+TRIES = 60
+CUSTOMERS = ["Ada", "Ben", "Chi", "Dara", "Eli", "Femi"]
+TEXTS = ["Where is my order?", "It is broken", "I was charged twice", "I can't log in", "Any news?"]
 
-
-@exercise
-def splits_by_customer(in_test: Callable[[Case], bool]) -> str:
-    tickets = [Case(f"ticket {n}", id=f"T{n}", meta={"customer": f"C{n // 3}"}) for n in range(3000)]
-    sides = [bool(in_test(ticket)) for ticket in tickets]
-    again = [bool(in_test(ticket)) for ticket in reversed(tickets)][::-1]
-    require(sides == again, "A ticket changed sides when asked again. Hash something; don't draw at random.")
-    # A restart of Python changes what hash() returns. This stands in for one.
-    with patch("builtins.hash", lambda _: 0):
-        restarted = [bool(in_test(ticket)) for ticket in tickets]
-    require(sides == restarted, "Python's hash() changes at every restart. Use hashlib, or spin().")
-    require(
-        sides[0::3] == sides[1::3] == sides[2::3],
-        'One customer has tickets on both sides. The side must depend on case.meta["customer"] alone.',
-    )
-    share = sum(sides) / len(sides)
-    require(0.16 <= share <= 0.24, f"{share:.0%} of the tickets went to test. Aim for one in five.")
-    return 'The library\'s way to say it is split_cases(cases, test=0.2, by="customer").'
+Tickets = list[tuple[str, str]]
+Scores = dict[str, dict[str, float]]
 
 
-@exercise
-def drops_copies(without_copies: Callable[[Cases], Cases]) -> str:
-    first = [Case(text) for text in ("Where is my parcel?", "Why was I charged twice?", "The app won't open")]
-    copies = [Case("WHERE IS MY PARCEL"), Case("Why was I chargd twice?"), Case("The app won't open")]
-    other = Case("Where is my invoice?")
-    given = a_list(without_copies([*first, *copies, other]), "cases")
-    require(all(isinstance(case, Case) for case in given), "Return the cases themselves.")
-    kept = [case.input for case in given]
-    require(other.input in kept, f"You dropped “{other.input}”, which is a different ticket.")
-    for original, copy in zip(first, copies, strict=True):
-        count = sum(text in (original.input, copy.input) for text in kept)
-        require(count > 0, f"No copy of “{original.input}” is left. Keep one: it is a real ticket.")
-        require(count == 1, f"“{copy.input}” is still there twice. A copy need not be equal; try find_leaks.")
-    return "With no copies in the file, none can straddle a split or count twice in a rate."
+def of_new_customers(dev_tickets: Tickets, test_tickets: Tickets) -> Tickets:
+    """The reference solution of exercise 1."""
+    known = {customer for _, customer in dev_tickets}
+    return [(text, customer) for text, customer in test_tickets if customer not in known]
+
+
+def random_splits() -> Iterator[tuple[Tickets, Tickets]]:
+    """Yields dev tickets and test tickets. The lists get longer as it goes on."""
+    rng = random.Random(0)
+    every_ticket = [(text, customer) for text in TEXTS for customer in CUSTOMERS]
+    for attempt in range(TRIES):
+        size = 1 + attempt // 12
+        tickets = rng.sample(every_ticket, k=2 * size)
+        yield tickets[:size], tickets[size:]
+
+
+def same_tickets(given: Any, wanted: Tickets) -> bool:
+    """Says whether two lists hold the same tickets, in any order."""
+    return sorted(a_list(given, "(text, customer) pairs"), key=str) == sorted(wanted, key=str)
 
 
 @exercise
-def picks_fairly(pick: Callable[[dict[str, Trainer], Cases, Cases], Any]) -> str:
-    train, validation = (
-        [Case(str(n), str(n % 2)) for n in numbers] for numbers in (range(20), range(20, 40))
-    )
+def keeps_new_customers(from_new_customers: Callable[[Tickets, Tickets], Tickets]) -> str:
+    """Checks exercise 1."""
+    agrees_with(of_new_customers, from_new_customers, random_splits(), same_tickets)
+    return 'To lose no tickets, split by customer from the start: split_cases(cases, by="customer").'
 
-    trained = []
 
-    def remembers(cases: Cases) -> Callable[[str], str]:
-        require(not isinstance(cases, str), UNTRAINED)
-        require(list(cases) == train, "Each trainer must learn from train alone.")
-        trained.append(True)
-        return lambda text: next((case.expected for case in cases if case.input == text), "0")
+def chosen_and_reported(scores: Scores) -> tuple[str, float]:
+    """The reference solution of exercise 2."""
+    chosen = max(scores, key=lambda name: scores[name]["validation"])
+    return chosen, scores[chosen]["test"]
 
-    def understands(_: Cases) -> Callable[[str], str]:
-        return lambda text: str(int(text) % 2) if int(text) % 10 else "wrong"
 
-    def guesses(_: Cases) -> Callable[[str], str]:
-        return lambda _: "wrong"
+def random_scores() -> Iterator[tuple[Scores]]:
+    """Yields the scores of two to four designs. No two designs have the same validation score."""
+    rng = random.Random(0)
+    for attempt in range(TRIES):
+        names = "abcd"[: 2 + attempt // 20]
+        validation_percentages = rng.sample(range(65, 85), k=len(names))
+        scores = {}
+        for name, validation in zip(names, validation_percentages, strict=True):
+            training, test = rng.randint(90, 100), validation + rng.randint(-8, 5)
+            scores[name] = {"training": training / 100, "validation": validation / 100, "test": test / 100}
+        yield (scores,)
 
-    for order in permutations((remembers, understands, guesses)):
-        trainers: dict[str, Trainer] = dict(zip("abc", order, strict=True))
-        picked = pick(dict(trainers), train, validation)
-        require(trained, UNTRAINED)
-        require(
-            isinstance(picked, str) and picked in trainers,
-            "Return the winner's name, which is its key in the dict.",
-        )
-        require(trainers.get(picked) is not guesses, "You picked the worst. The highest rate wins.")
-        require(
-            trainers.get(picked) is understands,
-            "You picked one that only remembers. Which cases did you score it on?",
-        )
-    return "Learn on train, choose on validation, and keep test for the report."
+
+@exercise
+def chooses_and_reports(choose_and_report: Callable[[Scores], tuple[str, float]]) -> str:
+    """Checks exercise 2."""
+    agrees_with(chosen_and_reported, choose_and_report, random_scores())
+    return "Learn from the training set, choose on the validation set, and report the test set."

@@ -1,4 +1,4 @@
-"""Prints each version's pass rate on the test tickets, beside its rate on the tickets that it learnt from."""
+"""Prints each version's pass rate on the test tickets, beside its rate on the dev tickets."""
 
 from pathlib import Path
 
@@ -6,10 +6,18 @@ from routers import train_v1, train_v2, train_v3
 
 from looplab import evaluate, find_leaks, load_cases, split_cases
 
-dev, test = split_cases(load_cases(Path(__file__).resolve().parent.parent / "data/tickets.csv"), test=0.4)
-leaked = {leak.case for leak in find_leaks(dev, test)}
-test = [case for case in test if case not in leaked]
+TICKETS = Path(__file__).resolve().parent.parent / "data/tickets.csv"
 
-for version, route in {"v1": train_v1(dev), "v2": train_v2(dev), "v3": train_v3(dev, weight=2)}.items():
-    on_test, on_dev = (evaluate(route, cases, save=False).pass_rate for cases in (test, dev))
-    print(f"{version} pass rate {on_test:.0%} (dev tickets {on_dev:.0%})")
+dev, put_aside = split_cases(load_cases(TICKETS), test=0.4)
+leaked = {leak.case for leak in find_leaks(dev, put_aside)}
+test = [case for case in put_aside if case not in leaked]
+
+versions = [
+    ("v1", "keywords", train_v1(dev)),
+    ("v2", "TF-IDF", train_v2(dev)),
+    ("v3", "TF-IDF and embeddings", train_v3(dev)),
+]
+for number, name, route in versions:
+    on_test = evaluate(route, test, save=False).pass_rate
+    on_dev = evaluate(route, dev, save=False).pass_rate
+    print(f"{number} pass rate {on_test:.0%} ({name}; {on_dev:.0%} on the dev tickets)")

@@ -13,27 +13,30 @@ SHOWN = 3
 
 
 def neighbours(cases: Sequence[Case], tfidf: Any, first_text: str) -> widgets.VBox:
+    """Makes a box for a ticket, above two tables of the cases that are nearest to it."""
     texts = [as_text(case.input) for case in cases]
-    spelled, meant = tfidf.fit_transform(texts), embed(texts)
+    known_spellings = tfidf.fit_transform(texts)
+    known_meanings = embed(texts)
 
-    def nearest(title: str, likeness: Any) -> str:
-        best = sorted(range(len(cases)), key=lambda place: -likeness[place])[:SHOWN]
-        rows = [[f"{likeness[place]:.2f}", cases[place].expected, texts[place]] for place in best]
-        return Report(title, (), ["likeness", "team", "known ticket"], rows).html()
+    def nearest(title: str, similarity: Any) -> str:
+        best = sorted(range(len(cases)), key=lambda place: -similarity[place])[:SHOWN]
+        rows = [[f"{similarity[place]:.2f}", cases[place].expected, texts[place]] for place in best]
+        return Report(title, (), ["similarity", "team", "training ticket"], rows).html()
 
     def update(_: object = None) -> None:
         if not box.value.strip():
             tables.value = Report("Type a ticket.").html()
             return
-        by_spelling = cosine_similarity(tfidf.transform([box.value]), spelled)[0]
-        first = nearest("Nearest by spelling (what v2 sees)", by_spelling)
+        by_spelling = cosine_similarity(tfidf.transform([box.value]), known_spellings)[0]
+        spelling_table = nearest("Nearest by spelling", by_spelling)
         # The first ticket that is not the lesson's own downloads the model, which takes a while.
-        tables.value = first + Report("Embedding the ticket...").html()
+        tables.value = spelling_table + Report("Embedding the ticket...").html()
         try:
-            second = nearest("Nearest by meaning (what v3 adds)", meant @ embed([box.value])[0])
+            by_meaning = known_meanings @ embed([box.value.strip()])[0]
+            meaning_table = nearest("Nearest by meaning", by_meaning)
         except LooplabError as problem:
-            second = Report("Nearest by meaning needs the embedding model.", [str(problem)]).html()
-        tables.value = first + second
+            meaning_table = Report("Nearest by meaning needs the embedding model.", [str(problem)]).html()
+        tables.value = spelling_table + meaning_table
 
     box = widgets.Text(first_text, description="Ticket", layout={"width": "min(640px, 95%)"})
     tables = widgets.HTML()
