@@ -1,55 +1,84 @@
 """Checks for lesson 03. Each tries the answer out, so any right answer passes."""
 
-from collections.abc import Callable, Sequence
+import random
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from looplab import Case, Run, evaluate, stats
-from looplab.course import a_list, a_number, exercise, require
+from looplab import stats
+from looplab.course import a_list, a_number, agrees_with, exercise, require
+
+TRIES = 40
+CHANNELS = ["chat", "email", "form", "phone"]
+COIN_NOISE = 0.02  # A p-value from flipping coins may be this far from the exact one.
+
+Slices = dict[str, tuple[int, int]]
 
 
 @exercise
 def enough_for_ninety(cases_needed: int) -> str:
+    """Checks exercise 1."""
     require(a_number(cases_needed) == int(cases_needed) > 0, "Give a whole number of cases.")
-    low = stats.wilson_interval(cases_needed, cases_needed)[0]
+    low, _ = stats.wilson_interval(cases_needed, cases_needed)
     require(low >= 0.9, f"{cases_needed} of {cases_needed} only shows a rate above {low:.1%}. You need more.")
-    fewer = cases_needed - 1
-    require(
-        stats.wilson_interval(fewer, fewer)[0] < 0.9, "That is enough, but fewer would do. Find the least."
-    )
-    return "And that is with no failure at all. For 99%, it takes about ten times as many."
+    low_with_one_fewer, _ = stats.wilson_interval(cases_needed - 1, cases_needed - 1)
+    require(low_with_one_fewer < 0.9, "That is enough, but fewer would do. Find the smallest number.")
+    return "And that is with no failure at all. To claim 99%, you need about ten times as many."
+
+
+def exact_p(old_passes: list[bool], new_passes: list[bool]) -> float:
+    """The reference solution of exercise 2."""
+    pairs = list(zip(old_passes, new_passes, strict=True))
+    return stats.mcnemar_p(pairs.count((False, True)), pairs.count((True, False)))
+
+
+def random_results() -> Iterator[tuple[list[bool], list[bool]]]:
+    """Yields the results of an old and a new version. The lists get longer as it goes on."""
+    rng = random.Random(0)
+    for attempt in range(TRIES):
+        size = 4 + attempt // 2
+        old_rate, new_rate = rng.random(), rng.random()
+        yield [rng.random() < old_rate for _ in range(size)], [rng.random() < new_rate for _ in range(size)]
+
+
+def close_enough(given: Any, wanted: float) -> bool:
+    """Says whether two p-values agree, apart from the noise of flipping coins."""
+    return abs(a_number(given) - wanted) < COIN_NOISE
 
 
 @exercise
-def pairs_verdicts(p_from_verdicts: Callable[[Sequence[bool], Sequence[bool]], float]) -> str:
-    for improved, regressed in ((4, 0), (10, 6), (1, 9), (3, 3)):
-        before = [False] * improved + [True] * regressed + [True, True, False]
-        after = [True] * improved + [False] * regressed + [True, True, False]
-        given, wanted = a_number(p_from_verdicts(before, after)), stats.mcnemar_p(improved, regressed)
-        require(
-            abs(given - wanted) < 0.02,
-            f"With {improved} improved and {regressed} regressed, p is {wanted:.3f}, not {given:.3f}. "
-            "Only the cases that moved count: pass on how many went up, and how many went down.",
-        )
-    return "Only the cases that changed carry any evidence."
+def pairs_results(p_from_passes: Callable[[list[bool], list[bool]], float]) -> str:
+    """Checks exercise 2."""
+    agrees_with(exact_p, p_from_passes, random_results(), close_enough)
+    return "Only the cases that changed say which version is better."
 
 
-@exercise
-def finds_harm(harmed: Callable[[Run, Run, str], Any]) -> str:
-    # Cases in each plan: fixed, broken, unchanged.
-    plans = {"taster": (40, 0, 10), "regular": (1, 2, 1), "plus": (0, 9, 5), "office": (1, 11, 0)}
-    cases = [
-        Case([plan, kind, number], True, meta={"plan": plan})
-        for plan, counts in plans.items()
-        for kind, count in zip(("fixed", "broken", "unchanged"), counts, strict=True)
-        for number in range(count)
+def clearly_harmed(slices: Slices) -> list[str]:
+    """The reference solution of exercise 3."""
+    return [
+        name
+        for name, (improved, regressed) in slices.items()
+        if regressed > improved and stats.mcnemar_p(improved, regressed) < stats.SIGNIFICANCE
     ]
-    before = evaluate(lambda case: case[1] != "fixed", cases, save=False)
-    after = evaluate(lambda case: case[1] != "broken", cases, save=False)
-    found = a_list(harmed(before, after, "plan"), "the slices' names")
-    require(all(isinstance(name, str) and name in plans for name in found), "Return the slices' names alone.")
-    require("taster" not in found, "One slice that you named got better. Check the direction.")
-    require("regular" not in found, "One slice that you named lost a single case, which could be luck.")
-    require(
-        set(found) == {"plus", "office"}, "You missed a slice that clearly got worse. There may be several."
-    )
-    return "Name the slices that matter before you look: among twenty, one will often look odd by chance."
+
+
+def random_slices() -> Iterator[tuple[Slices]]:
+    """Yields the counts of one to four slices."""
+    rng = random.Random(0)
+    for attempt in range(TRIES * 2):
+        slices = {name: (rng.randint(0, 10), rng.randint(0, 18)) for name in CHANNELS[: 1 + attempt // 20]}
+        # With a p-value very near the threshold, flipping coins could give either answer.
+        distances = [abs(stats.mcnemar_p(*counts) - stats.SIGNIFICANCE) for counts in slices.values()]
+        if min(distances) > COIN_NOISE / 2:
+            yield (slices,)
+
+
+def same_names(given: Any, wanted: list[str]) -> bool:
+    """Says whether two lists hold the same names, in any order."""
+    return sorted(a_list(given, "the slices' names"), key=str) == sorted(wanted)
+
+
+@exercise
+def finds_harm(harmed: Callable[[Slices], list[str]]) -> str:
+    """Checks exercise 3."""
+    agrees_with(clearly_harmed, harmed, random_slices(), same_names)
+    return "Name the important slices before you look. Among many slices, one will often look bad by luck."

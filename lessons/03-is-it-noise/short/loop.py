@@ -1,9 +1,7 @@
 import random
 
-random.seed(0)
-improved, regressed = 4, 0  # the front door's rise from 60% to 100%
-flips = [sum(random.choices([1, -1], k=improved + regressed)) for _ in range(100_000)]
-as_lopsided = [abs(total) >= abs(improved - regressed) for total in flips]
-print(
-    f"By chance alone, the changed cases split this unevenly {sum(as_lopsided) / len(flips):.1%} of the time"
-)
+rng = random.Random(0)
+improved, regressed = 4, 0  # Lesson 01's rise from 60% to 100%.
+totals = [sum(rng.choices([1, -1], k=improved + regressed)) for _ in range(100_000)]
+as_one_sided = [abs(total) >= abs(improved - regressed) for total in totals]
+print(f"Luck alone gives a result this one-sided {sum(as_one_sided) / len(totals):.1%} of the time")

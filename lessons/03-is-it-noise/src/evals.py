@@ -6,12 +6,16 @@ from router import v1, v2, v3
 
 from looplab import compare, evaluate, load_cases, split_cases
 
-_, test = split_cases(load_cases(Path(__file__).resolve().parent.parent / "data/tickets.csv"), test=0.75)
+TICKETS = Path(__file__).resolve().parent.parent / "data/tickets.csv"
 
-before = None
-for system in (v1, v2, v3):
+_, test = split_cases(load_cases(TICKETS), test=0.75)
+
+previous = None
+for system, name in [(v1, "few keywords"), (v2, "more keywords"), (v3, "shipping first")]:
     run = evaluate(system, test, save=False)
     low, high = run.interval
-    verdict = f"; against {before.name}: {compare(before, run).verdict}" if before else ""
-    print(f"{run.name} pass rate {run.pass_rate:.0%} ({low:.0%} to {high:.0%}{verdict})")
-    before = run
+    details = [name, f"95% confidence interval {low:.0%} to {high:.0%}"]
+    if previous is not None:
+        details.append(f"against {previous.name}: {compare(previous, run).verdict}")
+    print(f"{run.name} pass rate {run.pass_rate:.0%} ({'; '.join(details)})")
+    previous = run

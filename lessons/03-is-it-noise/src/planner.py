@@ -6,10 +6,12 @@ from looplab import stats
 from looplab.course import Report
 
 SIZES = [10, 30, 100, 300, 1000, 3000]
-BLOCKS = 20
+BLOCKS = 20  # The length of a full bar, in characters.
 
 
 def planner() -> widgets.VBox:
+    """Makes two sliders that describe a change, above a table of the power to show its gain."""
+
     def update(_: object = None) -> None:
         if fixes.value <= breaks.value:
             answer.value = Report("That change is no gain, so no number of cases will show one.").html()
@@ -19,14 +21,15 @@ def planner() -> widgets.VBox:
         change = {"fixed": fixes.value / 100, "broken": breaks.value / 100}
         rows = []
         for size in SIZES:
-            chance = stats.chance_to_detect(size, **change)
+            power = stats.chance_to_detect(size, **change)
             low, high = stats.wilson_interval(size / 2, size)
-            bar = "█" * round(chance * BLOCKS)
-            rows.append([f"{size:,}", f"±{(high - low) * 50:.0f} points", f"{bar} {chance:.0%}"])
+            margin = 100 * (high - low) / 2
+            bar = "█" * round(power * BLOCKS)
+            rows.append([f"{size:,}", f"±{margin:.0f} points", f"{bar} {power:.0%}"])
         answer.value = Report(
             f"You need about {stats.cases_for_gain(**change):,} cases",
-            [f"to find this gain of {fixes.value - breaks.value} in 100 four times out of five."],
-            ["cases", "widest interval on a rate", "chance that the verdict is “better”"],
+            [f"to show this gain of {fixes.value - breaks.value} in 100 with a power of 80%."],
+            ["cases", "largest margin of error on one rate", "power: the probability of showing the gain"],
             rows,
         ).html()
 

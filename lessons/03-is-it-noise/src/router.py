@@ -2,7 +2,7 @@
 
 Rules = dict[str, list[str]]
 
-# Lesson 01's last rules, and a shipping team.
+# These are lesson 01's last rules, with a shipping team added.
 FIRST_RULES = {
     "account": ["password", "log in", "account", "email", "locked", "sign in"],
     "billing": ["charge", "refund", "invoice", "payment", "receipt"],
@@ -17,20 +17,29 @@ NEW_WORDS = {
     "shipping": ["order", "driver", "courier", "package", "arriv", "depot"],
 }
 MORE_RULES = {team: FIRST_RULES[team] + NEW_WORDS[team] for team in FIRST_RULES}
+# In v2, tech took late orders that name a machine or a grinder.
+SHIPPING_FIRST = {team: MORE_RULES[team] for team in ["account", "billing", "shipping", "tech"]}
 
 
-def first_match(text: str, rules: Rules) -> str:
-    return next((team for team in rules if any(word in text.lower() for word in rules[team])), "other")
+def route(text: str, rules: Rules) -> str:
+    """Returns the first team in the rules that has a keyword in the text, or "other" if none has."""
+    lower_case = text.lower()
+    for team, keywords in rules.items():
+        if any(word in lower_case for word in keywords):
+            return team
+    return "other"
 
 
 def v1(text: str) -> str:
-    return first_match(text, FIRST_RULES)
+    """Routes a ticket with v1 (few keywords)."""
+    return route(text, FIRST_RULES)
 
 
 def v2(text: str) -> str:
-    return first_match(text, MORE_RULES)
+    """Routes a ticket with v2 (more keywords)."""
+    return route(text, MORE_RULES)
 
 
 def v3(text: str) -> str:
-    """Tech took late orders that name a machine or a grinder, so shipping is tried before it."""
-    return first_match(text, {team: MORE_RULES[team] for team in ["account", "billing", "shipping", "tech"]})
+    """Routes a ticket with v3 (shipping first), which tries shipping before tech."""
+    return route(text, SHIPPING_FIRST)
