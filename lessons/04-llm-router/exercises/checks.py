@@ -1,62 +1,73 @@
-"""Checks for lesson 04. Each tries the answer out, so any right answer passes."""
+"""Checks for lesson 04. Each tries the answer on many inputs, so any right answer passes."""
 
+import random
+import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-from looplab import Case, evaluate
-from looplab.course import a_list, exercise, require
+from looplab.course import agrees_with, exercise
+
+TEAMS = ["billing", "tech", "account", "shipping", "returns", "sales"]
+REPLY_FORMS = [
+    "{one}",
+    '"{one}."',
+    "I would send this to the {one} team",
+    "Either {one} or {other}",
+    "{one}. Definitely {one}!",
+    "Ask an accountant or a technician",
+    "{one}\n\nThis is not a technical problem.",
+    "Not {one}/{other}",
+    "**{one}**",
+    "",
+]
+
+
+def _only_team(reply: str) -> str:
+    named: set[str] = set(re.findall(r"[a-z]+", reply.lower())) & set(TEAMS)
+    if len(named) == 1:
+        return named.pop()
+    return "unclear"
 
 
 @exercise
-def reads_replies(read_team: Callable[[str], Any]) -> str:
-    for reply, team, hint in [
-        ("billing", "billing", "A team's name alone should come back as it is."),
-        ('"Tech."', "tech", "Look past capitals, quotes and full stops."),
-        ("I would send this to the Returns team", "returns", "The name may be inside a sentence."),
-        ("Customer Support", None, "That names no team."),
-        ("Either billing or returns", None, "That names two teams, and picking one would be a guess."),
-        ("Ask an accountant", None, "Match whole words: an accountant is not the account team."),
-        ("Sales. Definitely sales!", "sales", "One team named twice is still one team."),
-    ]:
-        given = read_team(reply)
-        require(given == team, f"For {reply!r} you gave {given!r}. {hint}")
-    return "A reply that you cannot read is a failure to count, never a reason to guess."
+def reads_replies(only_team: Callable[[str], Any]) -> str:
+    """Tries replies that name no team, one team or two teams, in several styles."""
+    rng = random.Random(0)
+    replies = []
+    for style in (str.lower, str.title, str.upper):
+        for form in REPLY_FORMS * 3:
+            one, other = rng.sample(TEAMS, 2)
+            replies.append(form.format(one=style(one), other=other))
+    agrees_with(_only_team, only_team, [(reply,) for reply in replies])
+    return "An unclear reply becomes a failure that you can count, and not a guess that hides the problem."
+
+
+def _pair_counts(mistakes: list[tuple[str, str]]) -> list[tuple[list[str], int]]:
+    counts = Counter(frozenset(mistake) for mistake in mistakes)
+    return [(sorted(pair), count) for pair, count in counts.most_common()]
+
+
+def _most_confused(mistakes: list[tuple[str, str]]) -> list[str]:
+    pair, _ = _pair_counts(mistakes)[0]
+    return pair
+
+
+def _same_teams(given: Any, wanted: list[str]) -> bool:
+    return isinstance(given, tuple | list | set | frozenset) and sorted(map(str, given)) == wanted
 
 
 @exercise
-def finds_the_overlap(most_confused: Callable[[Sequence[Any]], Any]) -> str:
-    for one, other, third in (("billing", "returns", "tech"), ("sales", "tech", "account")):
-        mistakes = [(third, "shipping")] * 4 + [(one, other)] * 3 + [(other, one)] * 2 + [(third, one)]
-        cases = [Case([said, number], expected) for number, (expected, said) in enumerate(mistakes)]
-        pair = most_confused(evaluate(lambda case: case[0], cases, save=False).failures)
-        require(
-            isinstance(pair, tuple | list | set | frozenset) and [type(team) for team in pair] == [str, str],
-            "Return just the two teams' names.",
-        )
-        require(
-            set(pair) == {one, other},
-            f"You gave {pair}. Count a for b and b for a as the same pair, and take the commonest.",
-        )
-    return "A mix-up that runs one way is usually the system's. One that runs both ways, suspect the labels."
-
-
-@exercise
-def samples_each_channel(sample_each: Callable[[list[Case], int], Any]) -> str:
-    sizes = {"chat": 200, "letter": 2, "email": 40}
-    rows = [Case(f"{name} {i}", meta={"channel": name}) for name, size in sizes.items() for i in range(size)]
-    for n in (2, 5):
-        picked = a_list(sample_each(list(rows), n), "rows")
-        require(all(row in rows for row in picked), "Return one flat list of the rows themselves.")
-        require(len(set(picked)) == len(picked), "A row came twice. Draw without putting back.")
-        counts = dict(Counter(row.meta["channel"] for row in picked))
-        wanted = {name: min(n, size) for name, size in sizes.items()}
-        require(counts == wanted, f"With n = {n} you gave {counts}, and it should be {wanted}.")
-    chats = {row for row in picked if row.meta["channel"] == "chat"}
-    require(
-        chats not in (set(rows[:5]), set(rows[195:200])),
-        "Those rows stand together at one end, and logs are in order of time. Pick at random.",
-    )
-    return (
-        "Now every channel gets read. A rate on this sample is not your traffic's, so report it by channel."
-    )
+def finds_the_overlap(most_confused: Callable[[list[tuple[str, str]]], Any]) -> str:
+    """Tries random lists of mistakes in which one pair of teams is the most common."""
+    rng = random.Random(0)
+    inputs = []
+    for size in range(3, 16):
+        for _ in range(10):
+            teams = rng.sample(TEAMS, 3)
+            mistakes = [(label, answer) for label, answer in (rng.sample(teams, 2) for _ in range(size))]
+            counts = [count for _, count in _pair_counts(mistakes)]
+            if counts.count(max(counts)) == 1:
+                inputs.append((mistakes,))
+    agrees_with(_most_confused, most_confused, inputs, _same_teams)
+    return "When two teams are confused in both directions, check their definitions and their labels."

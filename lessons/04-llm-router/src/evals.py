@@ -1,14 +1,16 @@
 """Prints each version's pass rate on the test tickets, and how many of its replies were recorded ones."""
 
-from pathlib import Path
+from router import VERSIONS
+from tickets import load_tickets
 
-from router import v1, v2, v3
+from looplab import evaluate
 
-from looplab import evaluate, load_cases, split_cases
+_, test = load_tickets(relabelled=True)
 
-_, test = split_cases(load_cases(Path(__file__).resolve().parent.parent / "data/tickets.csv"), test=0.6)
-
-for system in (v1, v2, v3):
+for full_name, system in VERSIONS.items():
+    number, name = full_name.split(" ", 1)
     run = evaluate(system, test, save=False)
     used = run.usage()
-    print(f"{run.name} pass rate {run.pass_rate:.0%} ({used.replayed} of {used.calls} replies replayed)")
+    print(
+        f"{number} pass rate {run.pass_rate:.0%} ({name}; {used.replayed} of {used.calls} replies replayed)"
+    )
