@@ -44,7 +44,7 @@ def prints_failures(print_failures: Callable[[Rules, Sequence[Case]], object]) -
                 require(case.input not in printed, f"{facts} So it passes, but you printed it.")
             else:
                 require(case.input in printed, f"{facts} So it fails, but you did not print it.")
-    return "That list is where every fix comes from."
+    return "You read this list to choose your next fix."
 
 
 @exercise
@@ -107,4 +107,4 @@ def same_texts(given: Any, wanted: list[str]) -> bool:
 def finds_regressions(find_regressions: Callable[[Rules, Rules, Tickets], list[str]]) -> str:
     """Checks exercise 4."""
     agrees_with(regressions, find_regressions, changes_of_rules(), same_texts)
-    return "A gate is this function, and a rule that its list must be empty."
+    return "A gate calls this function, and lets a change ship only if the list is empty."

@@ -15,7 +15,7 @@ FAILURES_SHOWN = 20
 
 
 def build_router(rules: Rules) -> Callable[[str], str]:
-    """Makes a system from the rules. It first refuses the slips that would lower the score unnoticed."""
+    """Makes a system from the rules. It first checks them for typing mistakes that would lower the score."""
     if not isinstance(rules, dict):
         raise LooplabError("The rules must be a dict, from each team to its list of keywords.")
     for team, keywords in rules.items():

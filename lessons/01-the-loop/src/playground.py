@@ -51,7 +51,7 @@ def matched(result: Result, rules: Rules) -> list[str]:
 def reason(result: Result, rules: Rules) -> str:
     """Says why this ticket went where it went."""
     keywords = matched(result, rules)
-    return f"it holds “{keywords[0]}”" if keywords else "no keyword"
+    return f"it contains “{keywords[0]}”" if keywords else "no keyword"
 
 
 def report(run: Run, rules: Rules, fixed: int, broken: set[str]) -> Report:

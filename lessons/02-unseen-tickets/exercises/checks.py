@@ -65,4 +65,4 @@ def random_scores() -> Iterator[tuple[Scores]]:
 def chooses_and_reports(choose_and_report: Callable[[Scores], tuple[str, float]]) -> str:
     """Checks exercise 2."""
     agrees_with(chosen_and_reported, choose_and_report, random_scores())
-    return "Learn from the training set, choose on the validation set, and report the test set."
+    return "Learn from the training set, choose on the validation set, and report the test score."

@@ -34,7 +34,7 @@ def learn_rules(cases: Sequence[Case]) -> dict[str, Rule]:
             teams_of[word][case.expected] += 1
     rules = {}
     for word, counts in teams_of.items():
-        team = max(sorted(counts), key=counts.__getitem__)
+        team = max(sorted(counts), key=lambda name: counts[name])
         rules[word] = Rule(word, team, right=counts[team], wrong=counts.total() - counts[team])
     return rules
 
@@ -113,6 +113,6 @@ turn = YourTurn(
     dev=DEV,
     test=SEALED,
     targets=[Target("points ahead of the starter", 3, points_gained, form="+.1f")],
-    remark="A rule's score on the few tickets that it came from is too high, just as a router's score is.",
+    remark="A rule can overfit, as a router can. Trust it less if it comes from only a few tickets.",
     build=build_router,
 )

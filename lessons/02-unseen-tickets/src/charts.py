@@ -1,4 +1,4 @@
-"""The lesson's charts. In the first two, the dev set is blue and the unseen tickets are orange."""
+"""The lesson's charts. Where both are shown, the dev set is blue and the unseen tickets are orange."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -10,9 +10,9 @@ from looplab.display.charts import Chart
 def plot_growing_rules(
     routers: Mapping[int, Callable[[str], str]], dev: Sequence[Case], put_aside: Sequence[Case], title: str
 ) -> Chart:
-    """Draws the pass rate on both sets of tickets. `routers` holds a router for each number of rules."""
+    """Draws the pass rate on both sets of tickets. `routers` has a router for each number of rules."""
     chart, axes = new_chart(title, "Number of keyword rules")
-    for name, cases, colour in [("worked with", dev, BLUE), ("put aside", put_aside, ORANGE)]:
+    for name, cases, colour in [("dev:", dev, BLUE), ("put aside:", put_aside, ORANGE)]:
         runs = [evaluate(route, cases, save=False) for route in routers.values()]
         rate_line(axes, list(routers), runs, name, colour)
     return chart

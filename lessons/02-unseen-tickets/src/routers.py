@@ -53,15 +53,16 @@ def add_keywords(first_rules: Rules, cases: Sequence[Case]) -> Rules:
     rules = dict(first_rules)
     times_seen = Counter(word for case in cases for word in words(case.input))
     for case in [*cases, *cases]:  # Go through twice, since a new rule can break an earlier ticket.
+        route = keyword_router(rules)
         unused = [word for word in words(case.input) if word not in rules]
-        if unused and keyword_router(rules)(case.input) != case.expected:
+        if unused and route(case.input) != case.expected:
             rarest = min(unused, key=lambda word: times_seen[word])
             rules[rarest] = case.expected
     return rules
 
 
 def growing_routers(rules: Rules) -> dict[int, Router]:
-    """Returns the router at several moments while these rules were added, by its number of rules."""
+    """Returns routers that have more and more of these rules. Each key is the router's number of rules."""
     oldest_first = list(rules.items())
     sizes = [*range(len(FIRST_RULES), len(rules), RULES_PER_STEP), len(rules)]
     return {size: keyword_router(dict(oldest_first[:size])) for size in sizes}

@@ -21,8 +21,10 @@ def enough_for_ninety(cases_needed: int) -> str:
     low, _ = stats.wilson_interval(cases_needed, cases_needed)
     require(low >= 0.9, f"{cases_needed} of {cases_needed} only shows a rate above {low:.1%}. You need more.")
     low_with_one_fewer, _ = stats.wilson_interval(cases_needed - 1, cases_needed - 1)
-    require(low_with_one_fewer < 0.9, "That is enough, but fewer would do. Find the smallest number.")
-    return "And that is with no failure at all. To claim 99%, you need about ten times as many."
+    require(
+        low_with_one_fewer < 0.9, "That is enough, but a smaller number is enough too. Find the smallest."
+    )
+    return "All of those cases must pass. To claim 99%, you need about ten times as many."
 
 
 def exact_p(old_passes: list[bool], new_passes: list[bool]) -> float:

@@ -70,7 +70,7 @@ EXAMPLES = {
     ),
     "C": (
         first(lambda one: one.total == 400 and one.improved < one.regressed and 0.001 < one.p_value < 0.05),
-        "The result is statistically significant, but it is a loss. A p-value has no direction.",
+        "The result is statistically significant, but it is a loss. A p-value does not say which is better.",
     ),
     "D": (
         first(lambda one: one.total == 200 and one.improved > one.regressed and 0.2 < one.p_value < 0.4),
@@ -110,7 +110,8 @@ def reveal(answers: Mapping[str, str]) -> None:
         return
     for letter, (one, lesson) in EXAMPLES.items():
         print(f"{letter}. You said {answers[letter]!r}.")
-        print(f"   The change was to {one.change}. It had p = {one.p_value:.3f}, and is really {one.truth}.")
+        print(f"   The new version was set to {one.change}.")
+        print(f"   The p-value was {one.p_value:.3f}, and the new version is really {one.truth}.")
         print(f"   {lesson}")
 
 
@@ -147,7 +148,7 @@ def harmful_changes_shipped(run: Run) -> float:
 
 
 def show_mistakes(run: Run) -> Report:
-    """Shows some harmful changes that the rule shipped, and some good changes that it held back."""
+    """Shows some harmful changes that the rule shipped, and some good changes that it did not ship."""
     rows = []
     for decision in (SHIP, WAIT):
         mistakes = [DEV[failure.input["row"]] for failure in run.failures if failure.output == decision]
@@ -170,6 +171,6 @@ turn = YourTurn(
         Target("good changes shipped", 0.40, good_changes_shipped),
         Target("harmful changes shipped", 0.03, harmful_changes_shipped, lower_is_better=True),
     ],
-    remark="A threshold trades one mistake for the other. To make fewer of both, you need more cases.",
+    remark="A higher threshold ships more changes, good and harmful. More cases help to tell them apart.",
     build=build_decider,
 )

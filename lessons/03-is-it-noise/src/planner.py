@@ -16,8 +16,8 @@ def planner() -> widgets.VBox:
         if fixes.value <= breaks.value:
             answer.value = Report("That change is no gain, so no number of cases will show one.").html()
             return
-        if fixes.value - breaks.value == 1:  # The one setting that takes long enough to see.
-            answer.value = Report("Working it out...").html()
+        if fixes.value - breaks.value == 1:  # Only a gain this small is slow to calculate.
+            answer.value = Report("Calculating...").html()
         change = {"fixed": fixes.value / 100, "broken": breaks.value / 100}
         rows = []
         for size in SIZES:

@@ -9,7 +9,7 @@ FIRST_RULES = {
     "tech": ["error", "crash", "app", "bluetooth", "grinder", "machine"],
     "shipping": ["delivery", "parcel", "tracking"],
 }
-# Most of v1's failures held no keyword.
+# Most of v1's failures contained no keyword.
 NEW_WORDS = {
     "account": ["login", "verif", "unsubscribe", "newsletter", "details", "remove"],
     "billing": ["card", "paid", "bill", "euro", "price", "debit", "cost"],
@@ -17,7 +17,7 @@ NEW_WORDS = {
     "shipping": ["order", "driver", "courier", "package", "arriv", "depot"],
 }
 MORE_RULES = {team: FIRST_RULES[team] + NEW_WORDS[team] for team in FIRST_RULES}
-# In v2, tech took late orders that name a machine or a grinder.
+# v2 sent tickets about late deliveries to tech if they named a machine or a grinder.
 SHIPPING_FIRST = {team: MORE_RULES[team] for team in ["account", "billing", "shipping", "tech"]}
 
 
