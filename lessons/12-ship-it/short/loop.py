@@ -1,7 +1,8 @@
 baseline = {"hacked": True, "invoice": False, "late parcel": False, "refund": True}
 changed = {"hacked": False, "invoice": True, "late parcel": True, "refund": True}
 critical = ["hacked"]
-before, after = (sum(run.values()) / len(run) for run in (baseline, changed))
-broken = [case for case in critical if not changed[case]]
-ships = after >= before and not broken
-print(f"{before:.0%} -> {after:.0%}.", "Ship it." if ships else f"Stopped. Critical failures: {broken}")
+rate_before = sum(baseline.values()) / len(baseline)
+rate_after = sum(changed.values()) / len(changed)
+critical_failures = [case for case in critical if not changed[case]]
+ships = rate_after >= rate_before and not critical_failures
+print(f"{rate_before:.0%} -> {rate_after:.0%}. Critical failures: {critical_failures}. Ships: {ships}")

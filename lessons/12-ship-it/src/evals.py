@@ -1,18 +1,21 @@
-"""Prints each version's pass rate on unseen tickets, and what the gate says of it on its own cases."""
+"""Prints each version's results on the unseen tickets, and what the gate says about the two changes."""
 
-from pathlib import Path
-
-from router import v1, v2, v3
+from router import LESSON, v1, v2, v3
 
 from looplab import evaluate, gate, load_cases
 
-DATA = Path(__file__).resolve().parent.parent / "data"
-cases, unseen = load_cases(DATA / "cases.csv"), load_cases(DATA / "unseen.csv")
+DATA = LESSON / "data"
+cases = load_cases(DATA / "cases.csv")
+all_cases = [*cases, *load_cases(DATA / "complaints.csv")]
 baseline = evaluate(v1, cases, save=False)
 
-for system in (v1, v2, v3):
-    verdict = gate(evaluate(system, cases, save=False), baseline=baseline)
-    run = evaluate(system, unseen, save=False)
-    used = run.usage()
-    replayed = f"{used.replayed} of {used.calls} replies replayed"
-    print(f"{run.name} pass rate {run.pass_rate:.0%} ({replayed}). {verdict.report().headline}")
+for name, system, gate_cases in [
+    ("live router", v1, cases),
+    ("keywords first", v2, cases),
+    ("takeover check", v3, all_cases),
+]:
+    verdict = gate(evaluate(system, gate_cases, save=False), baseline=baseline).report().headline
+    ordinary = evaluate(system, load_cases(DATA / "unseen.csv"), save=False)
+    takeovers = evaluate(system, load_cases(DATA / "takeovers.csv"), save=False)
+    takeover_count = f"{takeovers.passed} of {takeovers.total} takeovers"
+    print(f"{ordinary.name} pass rate {ordinary.pass_rate:.0%} ({name}; {takeover_count}). {verdict}")

@@ -1,11 +1,51 @@
-"""The lesson's widget: what does a gate with a margin make of a change?"""
+"""A chart and a widget about the margin: how much proof should a change need before it ships?"""
+
+import random
 
 import ipywidgets as widgets
+from matplotlib.figure import Figure
 
-from looplab import Case, Run, evaluate, gate
-from looplab.course import Report
+from looplab import Case, Run, evaluate, gate, stats
+from looplab.course import BLUE, ORANGE, Report, new_chart, percent_axis
 
-SIZES = (30, 100, 300, 1000)
+MARGIN = 0.05
+SIGNIFICANCE = 0.05
+BROKEN, UNCHANGED = -1, 0  # What a change does to one case.
+SHARE_BROKEN = 0.1
+TRIALS = 1000
+CHART_SIZES = (10, 30, 50, 100, 200)
+WIDGET_SIZES = (30, 100, 300, 1000)
+
+
+def no_significant_drop(changes: list[int]) -> bool:
+    """Ships unless the drop is significant."""
+    return stats.mcnemar_p(0, changes.count(BROKEN)) >= SIGNIFICANCE
+
+
+def large_drop_is_ruled_out(changes: list[int]) -> bool:
+    """Ships only if the whole confidence interval is above minus the margin."""
+    low, _ = stats.paired_interval(changes)
+    return low > -MARGIN
+
+
+def plot_bad_changes_shipped() -> Figure:
+    """Simulates a change that breaks one case in ten, and draws how often each rule ships it."""
+    rng = random.Random(0)
+    weights = [SHARE_BROKEN, 1 - SHARE_BROKEN]
+    trials = {}
+    for size in CHART_SIZES:
+        trials[size] = [rng.choices([BROKEN, UNCHANGED], weights, k=size) for _ in range(TRIALS)]
+    title = 'With few cases, "no significant drop" usually ships a bad change'
+    chart, axes = new_chart(title, "Cases in the eval set", "How often the bad change ships")
+    for name, ships, colour in [
+        ("Ship unless the drop is significant", no_significant_drop, ORANGE),
+        ("Ship only if a drop of 5 points is ruled out", large_drop_is_ruled_out, BLUE),
+    ]:
+        shipped = {size: sum(map(ships, trials[size])) / TRIALS for size in CHART_SIZES}
+        axes.plot(CHART_SIZES, list(shipped.values()), "o-", color=colour, label=name)
+        print(f"{name}: with 30 cases, the bad change ships {shipped[30]:.0%} of the time")
+    percent_axis(axes).legend(frameon=False)
+    return chart
 
 
 def _run(cases: list[Case], failing: range) -> Run:
@@ -13,19 +53,26 @@ def _run(cases: list[Case], failing: range) -> Run:
 
 
 def margin_explorer() -> widgets.VBox:
+    """Shows what a gate with a margin says about a made-up change, which the sliders describe."""
+
     def update(_: object = None) -> None:
         cases = [Case(number, True) for number in range(size.value)]
-        fixed, broken = (round(size.value * slider.value / 100) for slider in (fixes, breaks))
-        before, after = _run(cases, range(fixed)), _run(cases, range(fixed, fixed + broken))
+        fixed = round(size.value * fixes.value / 100)
+        broken = round(size.value * breaks.value / 100)
+        before = _run(cases, failing=range(fixed))
+        after = _run(cases, failing=range(fixed, fixed + broken))
         verdict = gate(after, baseline=before, tolerate=margin.value / 100).report()
         results.value = Report(verdict.headline, verdict.notes).html()
 
-    look = {"style": {"description_width": "220px"}, "layout": {"width": "min(600px, 95%)"}}
-    look_and_wait = {**look, "continuous_update": False}
-    size = widgets.SelectionSlider(options=SIZES, description="Cases", **look_and_wait)
-    fixes = widgets.IntSlider(3, min=0, max=20, description="Of 100, the change fixes", **look_and_wait)
-    breaks = widgets.IntSlider(3, min=0, max=20, description="and breaks", **look_and_wait)
-    margin = widgets.IntSlider(5, min=1, max=20, description="Margin, in points", **look_and_wait)
+    options = {
+        "style": {"description_width": "220px"},
+        "layout": {"width": "min(600px, 95%)"},
+        "continuous_update": False,
+    }
+    size = widgets.SelectionSlider(options=WIDGET_SIZES, description="Cases", **options)
+    fixes = widgets.IntSlider(3, min=0, max=20, description="Of 100, the change fixes", **options)
+    breaks = widgets.IntSlider(3, min=0, max=20, description="and breaks", **options)
+    margin = widgets.IntSlider(5, min=1, max=20, description="Margin, in points", **options)
     results = widgets.HTML()
     for slider in (size, fixes, breaks, margin):
         slider.observe(update, "value")

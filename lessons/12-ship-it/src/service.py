@@ -1,4 +1,4 @@
-"""Puts a function behind HTTP on this machine, to stand for a service that you call and can't import."""
+"""Serves a function over HTTP on this machine, as an example of a system that you cannot import."""
 
 import json
 import threading
@@ -10,7 +10,7 @@ from typing import Any
 
 @contextmanager
 def serving(answer: Callable[[Any], Any]) -> Iterator[str]:
-    """Gives an address that takes {"text": ...} and replies with {"answer": ...}."""
+    """Starts the service, and gives its address. It takes {"text": ...} and replies with {"answer": ...}."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
