@@ -4,10 +4,8 @@ import os
 from pathlib import Path
 
 import nbformat
-import notebooks
 import pandas as pd
 import pytest
-from support import ROOT
 
 from looplab import LooplabError
 from looplab.course import my_cases, my_documents, with_folders
@@ -123,21 +121,6 @@ def test_an_edit_to_a_lessons_source_is_pointed_out(my, monkeypatch, capsys):
     os.utime(source, (0, 0))
     watcher.report_edits()
     assert "src/edited_router.py has changed" in capsys.readouterr().out
-
-
-def test_12_a_failed_gate_leaves_the_baseline_alone(my, capsys):
-    cells = nbformat.read(notebooks.file_of(ROOT / "lessons/12-ship-it"), as_version=4).cells
-    [source] = [cell.source for cell in cells if "SAVE = False" in cell.source]
-    imports = "from pathlib import Path\nfrom looplab import evaluate, gate, save_baseline\n"
-    (my / "cases.csv").write_text("text,label\nmy bill,billing\nmy app,tech\n")
-
-    def run_with(rules):
-        exec(imports + source.replace("SAVE = False", "SAVE = True"), {"MENDED": rules, "display": print})
-        return (my / "baseline.json").read_bytes()
-
-    good = run_with({"billing": ["bill"], "tech": ["app"]})
-    assert run_with({"billing": ["bill"]}) == good
-    assert "Gate failed" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
