@@ -23,6 +23,8 @@ CHAPTER = re.compile(r"(\d\d):(\d\d)\.\d+ --> .*\n(.*)")
 
 
 def player(lesson: Path) -> str:
+    if not (lesson / FILE).exists():  # The tests allow this only while the video is marked stale.
+        return ""
     chapters = CHAPTER.findall((lesson / "video/chapters.vtt").read_text(encoding="utf-8"))
     buttons = [
         tag(

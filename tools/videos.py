@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -20,6 +21,7 @@ import notebooks
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 from video import film
+from video.diagram import Diagram, read_diagram
 from video.frames import framed
 from video.storyboard import Storyboard, read_storyboard, video_of
 from video.takes import Take, shoot
@@ -48,10 +50,16 @@ def stale_mark(script: Path) -> Path:
     return script.with_name("stale")
 
 
-def save_diagram(board: Storyboard, target: Path) -> None:
+def awaits_its_video(lesson: Path) -> bool:
+    """Whether the lesson's video is marked stale and has never been built. Its script may have no scenes."""
+    script = lesson / "video/script.toml"
+    return stale_mark(script).exists() and not video_of(script).exists()
+
+
+def save_diagram(diagram: Diagram, target: Path) -> None:
     about = PngInfo()
-    about.add_text("Comment", board.diagram.fingerprint)
-    board.diagram.draw(board.diagram.names).quantize(128).save(target, pnginfo=about, optimize=True)
+    about.add_text("Comment", diagram.fingerprint)
+    diagram.draw(diagram.names).quantize(128).save(target, pnginfo=about, optimize=True)
 
 
 def save_sheet(board: Storyboard, takes: list[list[list[Take]]], target: Path) -> None:
@@ -71,10 +79,15 @@ def save_sheet(board: Storyboard, takes: list[list[list[Take]]], target: Path) -
 
 def build(name: str, *, again: bool = False, sheets: Path | None = None) -> None:
     script = scripts()[name]
+    written = tomllib.loads(script.read_text(encoding="utf-8"))
+    if "scene" not in written:
+        save_diagram(read_diagram(written["diagram"]), script.parent.parent / "idea.png")
+        print(f"{name}: its script has no scenes, so only idea.png was drawn")
+        return
     board, video, lesson = read_storyboard(script, run), video_of(script), script.parent.parent
     if again or not is_current(video, board):
         if board.diagram.boxes:
-            save_diagram(board, lesson / "idea.png")
+            save_diagram(board.diagram, lesson / "idea.png")
         takes = shoot(board, lesson)
         if sheets:
             save_sheet(board, takes, sheets / f"{name}.png")

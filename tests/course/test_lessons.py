@@ -205,6 +205,8 @@ def test_each_check_passes_its_solution_and_fails_the_blank_and_a_mistake(ran):
 
 
 def test_the_video_shows_todays_lesson(lesson, folder):
+    if videos.awaits_its_video(lesson):
+        pytest.skip("it is marked stale, and has not been built")
     assert 'src="video/lesson.mp4"' in notebooks.read(lesson).cells[1].outputs[0].data["text/html"]
     assert "(video/lesson.mp4)" in (lesson / "README.md").read_text(encoding="utf-8")
     if not videos.stale_mark(lesson / "video/script.toml").exists():

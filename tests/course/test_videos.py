@@ -23,6 +23,8 @@ def fields(data, box, offset, layout):
 @pytest.mark.parametrize("name", videos.scripts())
 def test_format_length_size_and_captions(name):
     video = video_of(videos.scripts()[name])
+    if name != "short" and videos.awaits_its_video(video.parent.parent):
+        pytest.skip("it is marked stale, and has not been built")
     data = video.read_bytes()
     header = data[data.index(b"moov") : data.index(b"mdat")]  # It comes first, so playing starts at once.
     ticks_a_second, ticks = fields(header, b"mvhd", 12, ">II")
@@ -46,8 +48,9 @@ def test_format_length_size_and_captions(name):
 def test_one_diagram_is_in_the_video_the_notebook_and_the_readme(lesson):
     script = tomllib.loads((lesson / "video/script.toml").read_text(encoding="utf-8"))
     diagram = read_diagram(script["diagram"])
-    [scene] = [scene for scene in script["scene"] if scene.get("diagram")]
-    assert sorted(box for _, *boxes in scene["say"] for box in boxes) == sorted(diagram.names)
+    if not videos.awaits_its_video(lesson):
+        [scene] = [scene for scene in script["scene"] if scene.get("diagram")]
+        assert sorted(box for _, *boxes in scene["say"] for box in boxes) == sorted(diagram.names)
     assert diagram.fingerprint.encode() in (lesson / "idea.png").read_bytes()
     for page in (lesson / "README.md", notebooks.file_of(lesson)):
         assert "](idea.png)" in page.read_text(encoding="utf-8")
@@ -69,6 +72,17 @@ def test_building_a_video_clears_its_stale_mark(tmp_path, monkeypatch):
     monkeypatch.setattr(videos.film, "make", lambda board, takes, video: built.append(video) or 90)
     videos.build("01", again=False)
     assert built == [video_of(script)] and not videos.stale_mark(script).exists()
+
+
+def test_a_script_with_no_scenes_gives_only_its_diagram(tmp_path, monkeypatch):
+    script = tmp_path / "video/script.toml"
+    script.parent.mkdir()
+    script.write_text('title = "New"\n[diagram]\nrun = [0, 0, "Run"]\n', encoding="utf-8")
+    assert not videos.awaits_its_video(tmp_path)
+    videos.stale_mark(script).touch()
+    monkeypatch.setattr(videos, "scripts", lambda: {"99": script})
+    videos.build("99")
+    assert (tmp_path / "idea.png").exists() and videos.awaits_its_video(tmp_path)
 
 
 @pytest.fixture
