@@ -135,16 +135,18 @@ def test_07_the_cutoff_trades_false_passes_for_false_fails():
     assert "false fail" in results.value and "&lt;9&gt;" in results.value
 
 
-def test_08_the_weights_choose_the_winner():
-    means = {"v1": {"facts": 0.9, "flow": 0.5}, "v2": {"facts": 0.6, "flow": 0.7}}
-    facts, flow, results = source("08", "weights")["weight_sliders"](
-        means, {"facts": 0.5, "flow": 0.5}
-    ).children
-    assert "v1 wins, by 0.050" in results.value
-    facts.value = 0
-    assert "v2 wins, by 0.200" in results.value
-    flow.value = 0
-    assert "at least one metric" in results.value
+def test_08_a_higher_threshold_catches_the_fault_and_then_fails_the_good_answer():
+    def verdict_of(scores, thresholds):
+        return "incomplete" if scores["Coverage"] < thresholds["Coverage"] else "good"
+
+    scored = [("good", {"Coverage": 0.9}), ("incomplete", {"Coverage": 0.7})]
+    widget = source("08", "sliders")["threshold_sliders"](verdict_of, scored, {"Coverage": 0.5})
+    coverage, results = widget.children
+    assert "1 of 2 verdicts are right" in results.value
+    coverage.value = 0.8
+    assert "2 of 2 verdicts are right" in results.value
+    coverage.value = 0.95
+    assert "1 of 2 verdicts are right" in results.value
 
 
 def test_10_the_limits_decide_what_is_gained_and_why_the_loop_stops():

@@ -1,61 +1,94 @@
-"""Checks for lesson 08. Each tries the answer out, so any right answer passes."""
+"""Checks for lesson 08. Each compares the learner's function with a reference on many inputs."""
 
-from collections.abc import Callable
+import random
+import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from looplab.course import a_number, exercise, require
+from looplab.course import agrees_with, exercise
 
 Scores = dict[str, float]
+Pairs = list[tuple[float, float]]
+
+TRIALS = 200
+# Few values, so that ties are common.
+SOME_SCORES = [0.2, 0.4, 0.5, 0.6, 0.8, 1.0]
+# Several of these numbers are a part of another one, as 2 is a part of 12.
+SOME_NUMBERS = [2, 5, 7, 12, 25, 50, 120, 250]
+SOME_SENTENCES = ["It costs {} euros.", "It takes {} days.", "The limit is {}.", "Use the KW-{}, please."]
+
+
+def _share_that_fell(pairs: Pairs) -> float:
+    fell = [copy_score < good_score for good_score, copy_score in pairs]
+    return sum(fell) / len(pairs)
+
+
+def _lists_of_pairs() -> Iterator[tuple[Pairs]]:
+    yield ([(0.9, 0.4)],)
+    yield ([(0.9, 0.4), (0.6, 0.8)],)
+    yield ([(0.8, 0.8)],)
+    yield ([(0.9, 0.89)],)
+    rng = random.Random(0)
+    for _ in range(TRIALS):
+        yield ([(rng.choice(SOME_SCORES), rng.choice(SOME_SCORES)) for _ in range(rng.randint(2, 7))],)
 
 
 @exercise
-def weighs_digits(mean_rating: Callable[[Scores], Any]) -> str:
-    for chances, rating, hint in [
-        ({"4": 0.5, "5": 0.5}, 4.5, "Multiply each digit by its chance, and add."),
-        (
-            {"1": 0.2, "5": 0.6, "The": 0.2},
-            4.0,
-            "Leave out the other tokens, and divide by the chance that is left.",
-        ),
-        ({"3": 0.5, "0": 0.25, "9": 0.25}, 3.0, "Only 1 to 5 are ratings."),
-    ]:
-        given = a_number(mean_rating(dict(chances)))
-        require(abs(given - rating) < 0.001, f"For {chances} you gave {given:.3g}, not {rating}. {hint}")
-    require(mean_rating({"Sorry": 1.0}) is None, "With no digit there is no rating, so return None.")
-    return "A missing rating stays missing. A 3 in its place would look like a measurement."
+def counts_falls(share_that_fell: Callable[[Pairs], Any]) -> str:
+    """Checks exercise 1."""
+    agrees_with(_share_that_fell, share_that_fell, _lists_of_pairs())
+    return "This test needs no threshold. A metric that gives random scores would get about 0.5."
+
+
+def _new_numbers(output: str, document: str) -> set[str]:
+    return set(re.findall(r"\d+", output)) - set(re.findall(r"\d+", document))
+
+
+def _outputs_and_documents() -> Iterator[tuple[str, str]]:
+    yield "It costs 12 euros.", "It costs 7 euros."
+    yield "It costs 7 euros.", "It costs 7 euros. It takes 5 days."
+    yield "It costs 2 euros.", "It costs 12 euros."
+    yield "It is free.", "It costs 7 euros."
+    rng = random.Random(0)
+
+    def text(sentences: int) -> str:
+        return " ".join(rng.choice(SOME_SENTENCES).format(rng.choice(SOME_NUMBERS)) for _ in range(sentences))
+
+    for _ in range(TRIALS):
+        yield text(rng.randint(1, 3)), text(rng.randint(0, 4))
+
+
+def _same_members(given: Any, wanted: set[str]) -> bool:
+    return isinstance(given, set | frozenset | list | tuple) and set(given) == wanted
 
 
 @exercise
-def vetoes_falsehoods(passes: Callable[[Scores], Any]) -> str:
-    trials: list[tuple[float, float | list[float], bool, str]] = [
-        (1.0, 1.0, True, "It is perfect."),
-        (0.2, 1.0, False, "It is false, however well it reads."),
-        (0.75, 1.0, False, "Its facts are below 0.8."),
-        (0.8, 0.8, True, "0.8 is enough for the facts."),
-        (1.0, 0.4, False, "Its mean is below 0.7."),
-        (1.0, 0.65, True, "The mean of all five is 0.72. Only the facts have a mark of their own."),
-        (1.0, [1.0, 1.0, 1.0, 0.0], True, "The mean of all five is 0.8. Only the facts have a veto."),
-        (1.0, [1.0, 1.0, 0.0, 0.0], False, "The mean of all five is 0.6."),
-        (1.0, [0.0, 0.0, 1.0, 1.0], False, "The mean of all five is 0.6."),
-    ]
-    for facts, others, verdict, hint in trials:
-        scores = others if isinstance(others, list) else [others] * 4
-        parts = dict(zip(["Query Relevance", "Coverage", "Coherence", "Fluency"], scores, strict=True))
-        given = bool(passes(parts | {"Factual Accuracy": facts}))
-        told = f"With facts at {facts} and the rest at {others}, you gave {given}."
-        require(given == verdict, f"{told} {hint}")
-    return "Use a mean for what can be traded, and a veto for what can't."
+def finds_new_numbers(new_numbers: Callable[[str, str], Any]) -> str:
+    """Checks exercise 2."""
+    agrees_with(_new_numbers, new_numbers, _outputs_and_documents(), same=_same_members)
+    return "This check is free. It cannot see a hallucination that has no new number, so keep the judge too."
+
+
+def _never_loses(ours: Scores, rival: Scores) -> bool:
+    return all(ours[metric] >= rival[metric] for metric in ours)
+
+
+def _two_bots() -> Iterator[tuple[Scores, Scores]]:
+    yield {"Coverage": 0.7, "Fluency": 0.8}, {"Coverage": 0.6, "Fluency": 0.6}
+    yield {"Coverage": 1.0, "Fluency": 0.5}, {"Coverage": 0.6, "Fluency": 0.6}
+    yield {"Coverage": 0.9, "Fluency": 0.6}, {"Coverage": 0.6, "Fluency": 0.6}
+    yield {"Coverage": 0.5, "Fluency": 0.9}, {"Coverage": 0.4, "Fluency": 0.8}
+    yield {"Coverage": 0.5, "Fluency": 0.9}, {"Coverage": 0.8, "Fluency": 0.4}
+    rng = random.Random(0)
+    for _ in range(TRIALS):
+        metrics = rng.sample(["Query Relevance", "Factual Accuracy", "Coverage", "Coherence", "Fluency"], 3)
+        ours = {metric: rng.choice(SOME_SCORES[2:]) for metric in metrics}
+        rng.shuffle(metrics)  # The two dictionaries need not list the metrics in the same order.
+        yield ours, {metric: rng.choice(SOME_SCORES[:-1]) for metric in metrics}
 
 
 @exercise
 def ignores_weights(never_loses: Callable[[Scores, Scores], Any]) -> str:
-    rival = {"facts": 0.6, "flow": 0.6}
-    for ours, verdict, hint in [
-        ({"facts": 0.7, "flow": 0.8}, True, "It is ahead on both."),
-        ({"facts": 1.0, "flow": 0.5}, False, "Put all the weight on flow, and see who wins."),
-        ({"flow": 1.0, "facts": 0.5}, False, "Put all the weight on facts, and see who wins."),
-        ({"flow": 0.6, "facts": 0.9}, True, "A tie is not a loss."),
-    ]:
-        given = bool(never_loses(dict(ours), dict(rival)))
-        require(given == verdict, f"For {ours} against {rival} you gave {given}. {hint}")
-    return "When this is False both ways round, whoever picks the weights picks the winner."
+    """Checks exercise 3."""
+    agrees_with(_never_loses, never_loses, _two_bots())
+    return "If this is False for both bots, the weights decide the winner. So choose the weights first."

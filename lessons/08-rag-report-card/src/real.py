@@ -1,7 +1,6 @@
-"""Sets three checks of faithfulness against people's labels on Q2, a set of chatbot replies."""
+"""Compares three checks of faithfulness with people's labels on Q2, a set of chatbot replies."""
 
 import re
-import warnings
 from collections.abc import Callable, Sequence
 
 from cards import model
@@ -11,26 +10,36 @@ from looplab import Case, LooplabError, compare, evaluate, public_data, scorers,
 from looplab.course import league_table, save_real_chart
 
 Turn = dict[str, str]
+THRESHOLDS_TO_TRY = [percent / 100 for percent in range(0, 101, 5)]
 
-warnings.simplefilter("ignore", scorers.JudgeWarning)
 faithful = scorers.Faithful(model=model)
 
 
+def words(text: str) -> set[str]:
+    """Returns the different words of a text, in lower case."""
+    return set(re.findall(r"\w+", text.lower()))
+
+
 def overlap(turn: Turn, ignored: frozenset[str]) -> float:
-    """The share of the reply's words that its document has."""
-    said, known = (set(re.findall(r"\w+", turn[text].lower())) - ignored for text in ("response", "document"))
-    return len(said & known) / len(said) if said else 1.0
+    """Returns the share of the reply's words that are also in its document."""
+    in_reply = words(turn["response"]) - ignored
+    if not in_reply:
+        return 1.0
+    return len(in_reply & words(turn["document"])) / len(in_reply)
 
 
 def by_overlap(ignored: frozenset[str], dev: Sequence[Case]) -> Callable[[Turn], bool]:
-    def agreements(mark: float) -> int:
-        return sum((overlap(case.input, ignored) >= mark) == case.expected for case in dev)
+    """Makes a check that passes a reply whose overlap reaches the threshold that does best on dev."""
 
-    best = max((step / 20 for step in range(21)), key=agreements)
+    def agreements(threshold: float) -> int:
+        return sum((overlap(case.input, ignored) >= threshold) == case.expected for case in dev)
+
+    best = max(THRESHOLDS_TO_TRY, key=agreements)
     return lambda turn: overlap(turn, ignored) >= best
 
 
 def by_claims(turn: Turn) -> bool:
+    """Asks the judge whether the document supports each claim of the reply."""
     response = turn["response"].replace(" ' ", "'")  # Q2 writes "don't" as "don ' t".
     return bool(faithful.grade(response, meta={"document": turn["document"]}))
 
@@ -41,18 +50,18 @@ except LooplabError as problem:
     raise SystemExit(problem) from None
 
 checks = {
-    "v1 word overlap": by_overlap(frozenset(), dev),
-    "v2 without common words": by_overlap(ENGLISH_STOP_WORDS, dev),
-    "v3 Faithful": by_claims,
+    "word overlap": by_overlap(frozenset(), dev),
+    "overlap without common words": by_overlap(ENGLISH_STOP_WORDS, dev),
+    "Faithful": by_claims,
 }
 runs = [evaluate(check, test, name=name, save=False) for name, check in checks.items()]
 for run in runs:
-    print(f"{run.name[:2]} pass rate {run.pass_rate:.1%} ({run.name[3:]}, {run.total} replies)")
+    print(f"{run.name}: agrees with people on {run.pass_rate:.1%} of {run.total} replies")
 print(compare(runs[1], runs[2]).report().headline)
-let_through = sum(not failure.expected for failure in runs[2].failures)
-held_back = len(runs[2].failures) - let_through
-print(f"v3 passes {let_through} unfaithful replies, and fails {held_back} faithful ones")
+false_passes = sum(not failure.expected for failure in runs[2].failures)
+false_fails = len(runs[2].failures) - false_passes
+print(f"Faithful passes {false_passes} unfaithful replies, and fails {false_fails} faithful ones")
 
-title = "Asking about each claim beats counting words"
+title = "Asking about each claim works better than counting words"
 chart = league_table(runs, {}, title, "Agreement with people on Q2, with 95% confidence interval")
 save_real_chart(chart, __file__)
