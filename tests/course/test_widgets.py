@@ -168,15 +168,14 @@ def test_10_the_limits_decide_what_is_gained_and_why_the_loop_stops():
     assert "0 of 1 right" in results.value and "attempt limit" in results.value
 
 
-def test_11_luck_grows_with_candidates_and_shrinks_with_cases():
-    luck = source("11", "luck")
-    assert luck["expected_best"](2, 1) == 0.75  # One of two coins shows heads.
-    candidates, cases, results = luck["luck_explorer"]().children
-    assert "scores 66%" in results.value
-    cases.value = 1000
-    assert "scores 52%" in results.value
-    candidates.value = 1
-    assert "scores 50%" in results.value
+def test_11_the_sliders_set_the_size_of_the_search():
+    def average_scores(candidates, tickets):
+        return candidates / 10, tickets / 100
+
+    candidates, tickets, results = source("11", "explorer")["curse_explorer"](average_scores).children
+    candidates.value, tickets.value = 3, 20
+    assert "30% of the tickets that chose it" in results.value
+    assert "20% of the fresh tickets" in results.value and "60 model calls" in results.value
 
 
 def test_12_a_margin_passes_only_with_enough_cases():

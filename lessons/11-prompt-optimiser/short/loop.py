@@ -1,7 +1,9 @@
-import random
+from random import Random
 
-chance = random.Random(0)
-for tries in (1, 10, 100, 1000):  # made-up prompts, each truly right half the time
-    scores = [sum(chance.random() < 0.5 for _ in range(24)) / 24 for _ in range(tries)]
-    fresh = sum(chance.random() < 0.5 for _ in range(2000)) / 2000
-    print(f"Best of {tries}: {max(scores):.0%} on the 24 cases that chose it, {fresh:.0%} on new ones")
+rng = Random(0)
+for prompts in (1, 10, 100):  # Made-up prompts. Each has the same probability, 0.7, of passing a case.
+    winning_scores = []
+    for _ in range(200):  # One search: score every prompt on 30 cases, and keep the highest score.
+        scores = [sum(rng.random() < 0.7 for _ in range(30)) / 30 for _ in range(prompts)]
+        winning_scores.append(max(scores))
+    print(f"The best of {prompts} scores {sum(winning_scores) / 200:.0%} on average. Its true rate is 70%.")

@@ -1,16 +1,19 @@
-"""Runs both searches, and prints each winner's pass rate on the test tickets."""
+"""Runs the search, and prints each version's pass rate on the test tickets."""
 
-from functools import partial
-from pathlib import Path
+from router import BARE_PROMPT, INSTRUCTIONS, load_tickets, run_prompt
+from search import make_candidates
 
-from tuning import START, best_of_n, route, validated
+train, validation, test = load_tickets()
+candidates = make_candidates(INSTRUCTIONS, train)
+winner = max(candidates, key=lambda prompt: run_prompt(prompt, validation).pass_rate)
 
-from looplab import evaluate, load_cases, split_cases
-
-dev, test = split_cases(load_cases(Path(__file__).resolve().parent.parent / "data/tickets.csv"), test=0.6)
-train, validation = split_cases(dev, test=0.6, seed=1)
-
-for name, prompt in {"v1": START, "v2": best_of_n(train), "v3": validated(train, validation)}.items():
-    run = evaluate(partial(route, prompt), test, name=name, save=False)
+versions = [
+    ("v1", "bare prompt", BARE_PROMPT),
+    ("v2", "random examples", candidates[0]),
+    ("v3", "best of ten", winner),
+]
+for version, description, prompt in versions:
+    run = run_prompt(prompt, test, version)
     used = run.usage()
-    print(f"{name} pass rate {run.pass_rate:.0%} ({used.replayed} of {used.calls} replies replayed)")
+    replayed = f"{used.replayed} of {used.calls} replies replayed"
+    print(f"{version} pass rate {run.pass_rate:.0%} ({description}; {replayed})")
