@@ -103,3 +103,16 @@ def test_ctrl_c_returns_the_log_and_leaves_the_test_unseen():
 def test_a_search_that_could_not_work_is_refused(options, message):
     with pytest.raises(LooplabError, match=message):
         optimise(knows_what_it_was_shown, "start", **SPLITS | options)
+
+
+@pytest.mark.parametrize(("cap", "rounds", "stopped"), [(0.3, 0, "cost budget"), (0.5, 1, "cost budget")])
+def test_a_cap_on_cost_keeps_enough_for_the_test(model, server, cap, rounds, stopped):
+    def system(prompt, text):
+        model.ask(text)
+        return knows_what_it_was_shown(prompt, text)
+
+    search = optimise(system, "start", max_cost_usd=cap, **SPLITS)
+    assert (len(search.candidates) - 1, search.stopped, bool(search.test)) == (rounds, stopped, bool(rounds))
+    assert search.cost_usd == pytest.approx(len(server.bodies) / 100) and search.cost_usd <= cap
+    with pytest.raises(LooplabError, match="Raise max_cost_usd"):
+        optimise(system, "start", max_cost_usd=0.1, **SPLITS)

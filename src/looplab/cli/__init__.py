@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 
-from looplab.cli import commands, evaluating, new_project
+from looplab.cli import commands, evaluating, improving, new_project
 from looplab.datatypes import LooplabError
 from looplab.display.words import visible
 from looplab.redaction import hide_in_error, remember_settings
@@ -16,7 +16,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # A cp1252 console can't print most letters.
-    options = _build_parser().parse_args(arguments)
+    words, agent = list(sys.argv[1:] if arguments is None else arguments), []
+    if words[:1] == ["improve"] and "--" in words:  # The rest is another program's, and is not parsed.
+        words, agent = words[: words.index("--")], words[words.index("--") + 1 :]
+    options = _build_parser().parse_args(words, argparse.Namespace(agent=agent))
     remember_settings()
     try:
         status: int = options.command(options)
@@ -66,6 +69,14 @@ def _build_parser() -> argparse.ArgumentParser:
     rescore.add_argument("run", metavar="RUN", help="a run's name, or @NUMBER")
     _add_scoring_options(rescore)
 
+    improve = add("improve", improving.improve, "Let a coding agent edit your system, and keep what helps.")
+    improve.usage = "%(prog)s FILE.py:FUNCTION CASES --edit FILE [options] -- AGENT COMMAND"
+    improve.add_argument("system", metavar="FILE.py:FUNCTION", help="the function to improve")
+    _add_file_options(improve)
+    _add_search_options(improve)
+    _add_scorer_options(improve)
+    improve.set_defaults(output=None)
+
     compare = add("compare", commands.compare_runs, "Compare two stored runs, case by case.")
     compare.add_argument("before", metavar="RUN", help="a run's name, or @NUMBER")
     compare.add_argument("after", metavar="RUN", help="the run to compare with it")
@@ -86,7 +97,7 @@ def _build_parser() -> argparse.ArgumentParser:
         subparser.add_argument(
             "--by", metavar="COL", help='also show each value of a column, or of "expected"'
         )
-    for subparser in (run, score, rescore, compare, rank):
+    for subparser in (run, score, rescore, improve, compare, rank):
         subparser.add_argument(
             "--group", metavar="COL", help="count cases that share a value as one in the statistics"
         )
@@ -118,7 +129,7 @@ def _build_parser() -> argparse.ArgumentParser:
 
     add("data", commands.fetch_data, "Download the public data sets that the lessons use.")
 
-    for subparser in (cases, run, score, rescore, compare, rank, runs):
+    for subparser in (cases, run, score, rescore, improve, compare, rank, runs):
         subparser.add_argument("--json", action="store_true", help="print only JSON")
     return parser
 
@@ -147,7 +158,34 @@ def _add_run_options(parser: argparse.ArgumentParser) -> None:
     _add_scoring_options(parser)
 
 
-def _add_scoring_options(parser: argparse.ArgumentParser) -> None:
+def _add_search_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("searching").add_argument
+    add(
+        "--edit",
+        metavar="FILE",
+        action="extend",
+        nargs="+",
+        required=True,
+        help="files that the agent may change",
+    )
+    add("--goal", metavar="TEXT", help="what the system is for, and any rules for the agent")
+    add("--rounds", metavar="N", type=int, default=10, help="the most rounds (default: 10)")
+    add("--patience", metavar="N", type=int, default=5, help="stop after N rounds with no gain (default: 5)")
+    add(
+        "--round-seconds",
+        metavar="S",
+        type=float,
+        default=600,
+        help="the agent's time a round (default: 600)",
+    )
+    add("--max-seconds", metavar="S", type=float, help="start no round after this time")
+    add("--timeout", metavar="SECONDS", type=float, help="the system's time limit per case")
+    add("--sealed", metavar="N", type=int, default=3, help="looks at the test cases in all (default: 3)")
+    add("--seed", metavar="N", type=int, default=0, help="chooses the split of the cases (default: 0)")
+    add("--resume", action="store_true", help="go on with the latest search of this name")
+
+
+def _add_scorer_options(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
     group = parser.add_argument_group("scoring")
     group.add_argument("--name", metavar="NAME", help="what to call the run (default: the function's name)")
     group.add_argument(
@@ -158,6 +196,11 @@ def _add_scoring_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--price", metavar="MODEL=IN/OUT", action="append", default=[], help="dollars per million tokens"
     )
+    return group
+
+
+def _add_scoring_options(parser: argparse.ArgumentParser) -> None:
+    group = _add_scorer_options(parser)
     group.add_argument("--replay", action="store_true", help="use stored replies where there are any")
     group.add_argument("--csv", metavar="FILE", help="also write every result to a new spreadsheet")
     _add_gate_options(parser)

@@ -23,7 +23,7 @@ def show_cases(options: Namespace) -> int:
     cases = load_file(options)
     if options.json:
         tell(*cases.notes)
-        print(_json([json_output.case(case) for case in cases]))
+        print(json_text([json_output.case(case) for case in cases]))
         return 0
     others = dict.fromkeys(name for case in cases for name in case.meta)
     columns = [
@@ -52,7 +52,7 @@ def rank_runs(options: Namespace) -> int:
     tagged = [one for one in store.list_runs(store.store_path()) if set(options.tag) <= set(one.tags)]
     latest = {(one.name, one.tags): one.number for one in reversed(tagged) if one.complete}
     ranking = rank(options.runs or latest.values(), group=options.group)
-    print(_json(json_output.ranking(ranking)) if options.json else ranking)
+    print(json_text(json_output.ranking(ranking)) if options.json else ranking)
     if options.html:
         ranking.to_html(options.html)
     return 0
@@ -61,7 +61,7 @@ def rank_runs(options: Namespace) -> int:
 def show_runs(options: Namespace) -> int:
     entries = store.list_runs(store.store_path())
     if options.json:
-        print(_json([asdict(entry) | {"tags": dict(entry.tags)} for entry in entries]))
+        print(json_text([asdict(entry) | {"tags": dict(entry.tags)} for entry in entries]))
         return 0
     header = ["run", "name", "data set", "cases", "pass rate", "started (UTC)"]
     rows = []
@@ -132,7 +132,7 @@ def report_of(
         return f"{subject!r}\n\n{slices!r}" if slices else repr(subject)
     if slices:
         extra["by"] = {value: as_json(part) for value, part in slices.items()}
-    return _json(as_json(subject) | extra)
+    return json_text(as_json(subject) | extra)
 
 
 def load_file(options: Namespace) -> CaseFile:
@@ -140,7 +140,7 @@ def load_file(options: Namespace) -> CaseFile:
     return load_cases(options.file, output=options.output, **given)
 
 
-def _json(value: Any) -> str:
+def json_text(value: Any) -> str:
     return json.dumps(to_plain(value), indent=2)
 
 

@@ -100,7 +100,7 @@ def _run_and_report(make_run: Callable[[], Run], cases: Sequence[Case], options:
     rules = Rules.of(
         gated, options.min_pass_rate, options.baseline, options.tolerate, options.hold, options.on
     )
-    with _stdout_for_json() if options.json else nullcontext(sys.stdout) as stdout:
+    with stdout_for_json() if options.json else nullcontext(sys.stdout) as stdout:
         try:
             run, status = make_run(), 0
         except Interrupted as interruption:
@@ -124,7 +124,7 @@ def _run_and_report(make_run: Callable[[], Run], cases: Sequence[Case], options:
 
 
 @contextmanager
-def _stdout_for_json() -> Iterator[TextIO]:
+def stdout_for_json() -> Iterator[TextIO]:
     """Gives the real standard output, and sends all other prints to standard error, a subprocess's too.
 
     That is never undone, since a call that timed out, or an exit hook, may print after the JSON.

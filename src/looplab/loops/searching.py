@@ -5,8 +5,9 @@ import math
 import os
 import random
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, cycle, islice
 from typing import TYPE_CHECKING, Any
@@ -22,32 +23,18 @@ from looplab.datatypes import (
 )
 from looplab.display.files import write_csv
 from looplab.display.report import Report, Reported
-from looplab.display.words import counted, percent
+from looplab.display.words import counted
+from looplab.loops.climbing import KEPT, Allowance, Candidate, best_in, climb
 from looplab.loops.prompts import Prompt, Proposer, example_picker, instruction_writer
 from looplab.models import Model
 from looplab.results import Comparison, Run, compare
 from looplab.running import evaluate, options
 from looplab.scorers.base import ScorerFunction, name_of
+from looplab.tracing.ledger import Budget
 from looplab.tracing.spans import call_limit
 
 if TYPE_CHECKING:
     import pandas
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """One proposed prompt and its runs. Only a kept one is run on the training cases."""
-
-    number: int
-    change: str
-    prompt: Prompt | None
-    outcome: str
-    validation: Run | None = None
-    train: Run | None = None
-
-    @property
-    def kept(self) -> bool:
-        return self.outcome == "kept"
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,11 +48,13 @@ class Search(Reported):
     stopped: str
     calls: int
     test: Comparison | None
+    cost_usd: float | None = 0.0  # None if a price is unknown.
 
     @property
     def best(self) -> Prompt:
         """The last prompt that was kept, which has the highest pass rate on the validation cases."""
-        return [one.prompt for one in self.candidates if one.kept and one.prompt][-1]
+        prompt: Prompt = best_in(self.candidates).prompt
+        return prompt
 
     def to_frame(self) -> "pandas.DataFrame":
         """A table with a row for each candidate: its prompt, its pass rates and its outcome."""
@@ -98,27 +87,11 @@ class Search(Reported):
             notes.append(f"On the test cases, {self.test.report().headline}")
         elif not any(one.kept for one in self.candidates[1:]):
             notes = ["Nothing beat the first prompt, so no test case was run."]
-        rows = [
-            [
-                one.number,
-                one.change,
-                *(_rate(run) if run else "" for run in (one.train, one.validation)),
-                one.outcome,
-            ]
-            for one in self.candidates
-        ]
+        rows = [[one.number, one.change, *one.rates(), one.outcome] for one in self.candidates]
         header = ["candidate", "change", "train", "validation", "outcome"]
         return Report(
             f"{tried} in {counted(self.calls, 'call')}; stopped: {self.stopped}", notes, header, rows
         )
-
-
-def _rate(run: Run) -> str:
-    if not run.complete:
-        return f"{percent(run.pass_rate)} (cut short)"
-    if run.errors:
-        return f"{percent(run.pass_rate)} ({counted(run.errors, 'error')})"
-    return percent(run.pass_rate)
 
 
 def optimise(
@@ -130,6 +103,7 @@ def optimise(
     test: Iterable[Case] | None = None,
     scorers: Sequence[ScorerFunction] | None = None,
     max_calls: int = 1000,
+    max_cost_usd: float | None = None,
     max_candidates: int = 20,
     max_examples: int = 6,
     rewriter: Model | str | None = None,
@@ -143,7 +117,7 @@ def optimise(
 
     Proposers take turns, and see only failures on `train`: one picks examples and, if `rewriter` is a
     model, one rewrites the instructions. A candidate is kept if it beats the best on `validation`.
-    `test` is run once, at the end. `max_calls` covers all of it, replayed calls too.
+    `test` is run once, at the end. `max_calls` and `max_cost_usd` each cover all of it.
 
     Example:
         def route(prompt, ticket):
@@ -153,6 +127,7 @@ def optimise(
         print(search.best, search.test)
     """
     _check_arguments(system, max_calls=max_calls, max_candidates=max_candidates, max_examples=max_examples)
+    options.check_numbers(concurrency, 1, None, max_cost_usd)
     given = {"train": train, "validation": validation} | ({} if test is None else {"test": test})
     splits = {split: options.checked_cases(cases) for split, cases in given.items()}
     _refuse_shared_cases(splits)
@@ -162,125 +137,126 @@ def optimise(
             proposers.append(instruction_writer(rewriter if isinstance(rewriter, Model) else Model(rewriter)))
     if not proposers:
         raise LooplabError("There is nothing to change. Allow some examples, or name a rewriter.")
-    runner = _PromptRunner(
-        system, splits, max_calls, name, {"scorers": scorers, "concurrency": concurrency, "save": save}
-    )
-    if not runner.can_afford_a_candidate():
+    settings = {"scorers": scorers, "concurrency": concurrency, "save": save}
+    calls, dollars = Allowance(max_calls, per_case=1), Allowance(max_cost_usd)
+    turns = list(islice(cycle(proposers), max_candidates))
+    steps = _PromptSteps(system, splits, turns, random.Random(seed), calls, dollars, name, settings)
+    if not calls.covers(steps.cases_needed):
         raise LooplabError(
-            f"max_calls is {max_calls}, and the first prompt alone needs {runner.calls_needed()}."
+            f"max_calls is {max_calls}, and the first prompt alone needs {steps.cases_needed}."
+        )
+
+    def ended(stopped: str, test: Comparison | None = None) -> Search:
+        return Search(
+            tuple(log), stopped, int(calls.used), test, dollars.used if steps.cost_is_known else None
         )
 
     first = start if isinstance(start, Prompt) else Prompt(start)
-    log = [_starting_point(first, runner)]
+    log = [_starting_point(first, steps)]
     try:
-        stopped = _try_candidates(log, runner, islice(cycle(proposers), max_candidates), random.Random(seed))
-        best = Search(log, stopped, runner.calls, None).best
-        runs = []
+        stopped = climb(log, steps)
+        best, runs = best_in(log).prompt, []
         if "test" in splits and best != first:
-            runs = [runner.run(first, "test", "start"), runner.run(best, "test", "best")]
+            runs = [steps.run(first, "test", "start"), steps.run(best, "test", "best")]
     except KeyboardInterrupt:
-        return Search(tuple(log), "interrupted", runner.calls, None)
+        return ended("interrupted")
     except Exception as error:
         if not any(one.kept for one in log[1:]):
             raise
         # The store keeps no prompts, so raising would lose a gain that has been paid for.
         warnings.warn(f"The search stopped early: {describe_error(error)}", stacklevel=2)
-        return Search(tuple(log), f"error: {describe_error(error)}", runner.calls, None)
+        return ended(f"error: {describe_error(error)}")
     if not all(run.complete for run in runs):
-        return Search(tuple(log), "call budget", runner.calls, None)
-    return Search(tuple(log), stopped, runner.calls, compare(*runs) if runs else None)
+        return ended(steps.spent_budget(1) or "call budget")
+    return ended(stopped, compare(*runs) if runs else None)
 
 
-def _starting_point(first: Prompt, runner: "_PromptRunner") -> Candidate:
-    validation = runner.run(first, "validation", 0)
+def _starting_point(first: Prompt, steps: "_PromptSteps") -> Candidate:
+    validation = steps.run(first, "validation", 0)
     if validation.errors == validation.total:
         raise LooplabError(f"With the first prompt, every case had an error: {validation.failures[0].error}")
-    if not (train := runner.run(first, "train", 0)).complete:
-        raise LooplabError(f"The first prompt alone used all {runner.max_calls} calls. Raise max_calls.")
-    return Candidate(0, "start", first, "kept", validation, train)
+    if not (train := steps.run(first, "train", 0)).complete:
+        if steps.dollars.left == 0:
+            raise LooplabError(
+                f"The first prompt alone cost all of ${steps.dollars.limit}. Raise max_cost_usd."
+            )
+        raise LooplabError(f"The first prompt alone used all {steps.calls.limit} calls. Raise max_calls.")
+    return Candidate(0, "start", first, KEPT, validation, train)
 
 
 @dataclass
-class _PromptRunner:
-    """Runs prompts, and counts the calls. A system that calls no model is charged one call a case."""
+class _PromptSteps:
+    """The steps of the hill climb for prompts. A system that calls no model is charged one call a case."""
 
     system: Callable[[Prompt, Any], Any]
     splits: Mapping[str, Sequence[Case]]
-    max_calls: int
+    turns: Sequence[Proposer]  # The proposer of each candidate.
+    rng: random.Random
+    calls: Allowance
+    dollars: Allowance
     name: str
     settings: Mapping[str, Any]
-    calls: int = field(default=0, init=False)
-    calls_per_case: int = field(default=1, init=False)  # The highest so far, to plan on the safe side.
+    cost_is_known: bool = True
 
-    def calls_needed(self) -> int:
-        """The calls that one more candidate may need, plus those of the two runs on the test cases."""
-        cases = sum(map(len, self.splits.values())) + len(self.splits.get("test", ()))
-        return cases * self.calls_per_case
+    @property
+    def cases_needed(self) -> int:
+        """The cases that one more candidate may need, plus those of the two runs on the test cases."""
+        return sum(map(len, self.splits.values())) + len(self.splits.get("test", ()))
 
-    def can_afford_a_candidate(self) -> bool:
-        return self.calls + self.calls_needed() <= self.max_calls
+    def spent_budget(self, cases: int) -> str | None:
+        """Names the budget that is too small for this many more cases, if there is one."""
+        if not self.calls.covers(cases):
+            return "call budget"
+        return None if self.dollars.covers(cases) else "cost budget"
 
-    def run(self, prompt: Prompt, split: str, label: object) -> Run:
+    def reason_to_stop(self, log: Sequence[Candidate]) -> str | None:
+        return "candidate limit" if len(log) > len(self.turns) else self.spent_budget(self.cases_needed)
+
+    def propose(self, log: Sequence[Candidate]) -> Candidate:
+        best, proposer = best_in(log), self.turns[len(log) - 1]
+        assert best.train
+        candidate = partial(Candidate, len(log), name_of(proposer))
+        try:
+            with self._within_budgets():
+                prompt = proposer(best.prompt, best.train.failures, self.rng)
+        except (BudgetSpent, ModelError) as error:
+            return candidate(None, f"no proposal: {error}")
+        if prompt is None:
+            return candidate(None, "nothing new")
+        if not isinstance(prompt, Prompt):
+            raise LooplabError(f"A proposer must return a Prompt or None, not {prompt!r:.60}.")
+        return candidate(prompt, "not run" if self.spent_budget(self.cases_needed) else "")
+
+    def run(self, version: Any, split: str, label: object) -> Run:
         cases, name = self.splits[split], f"{self.name} {label}"
-        with call_limit(self.max_calls - self.calls) as limit:
+        with self._within_budgets(len(cases)) as limit:
             run = evaluate(
-                partial(self.system, prompt),
+                partial(self.system, version),
                 cases,
                 name=name if split == "test" else f"{name} {split}",
                 dataset=f"{self.name}: {split}",
                 **self.settings,
             )
-        self.calls += max(limit.calls, len(run.results))
+        self.calls.charge(max(0, len(run.results) - limit.calls))
+        self.calls.per_case = math.ceil(self.calls.per_case)
         # A run that stopped for another reason ends the search. Else a prompt could lose to an outage.
-        if not run.complete and limit.calls != limit.max_calls:
+        if not (run.complete or limit.calls == limit.max_calls or self.dollars.left == 0):
             raise RunStopped(f"{run.name} is incomplete, since {run.stopped}.")
-        self.calls_per_case = max(self.calls_per_case, math.ceil(limit.calls / len(cases)))
         return run
 
-    def propose(self, proposer: Proposer, best: Candidate, rng: random.Random) -> Prompt | None:
-        assert best.prompt and best.train
-        with call_limit(self.max_calls - self.calls) as limit:
+    def check(self, candidate: Candidate, best: Candidate) -> None:
+        """Any prompt that wins on validation is kept."""
+
+    @contextmanager
+    def _within_budgets(self, cases: int = 0) -> Iterator[Budget]:
+        with call_limit(int(self.calls.left or 0), self.dollars.left) as limit:
             try:
-                prompt = proposer(best.prompt, best.train.failures, rng)
+                yield limit
             finally:
-                self.calls += limit.calls
-        if prompt is not None and not isinstance(prompt, Prompt):
-            raise LooplabError(f"A proposer must return a Prompt or None, not {prompt!r:.60}.")
-        return prompt
-
-
-def _try_candidates(
-    log: list[Candidate], runner: _PromptRunner, turns: Iterable[Proposer], rng: random.Random
-) -> str:
-    """Tries one proposal after another, adds each to the log, and returns the reason that it stopped."""
-    best = log[0]
-    for number, proposer in enumerate(turns, 1):
-        assert best.train and best.validation
-        if not runner.can_afford_a_candidate():
-            return "call budget"
-        if not best.train.failures or best.validation.pass_rate == 1:
-            return "no failures left"
-        candidate = partial(Candidate, number, name_of(proposer))
-        try:
-            prompt = runner.propose(proposer, best, rng)
-        except BudgetSpent:
-            return "call budget"
-        except ModelError as error:
-            log.append(candidate(None, f"no proposal: {error}"))
-            continue
-        if prompt is None or any(prompt == earlier.prompt for earlier in log):
-            log.append(candidate(prompt, "nothing new"))
-        elif not runner.can_afford_a_candidate():
-            log.append(candidate(prompt, "not run"))
-            return "call budget"
-        elif not (checked := runner.run(prompt, "validation", number)).complete:
-            log.append(candidate(prompt, "cut short", checked))
-        elif checked.pass_rate > best.validation.pass_rate:
-            best = candidate(prompt, "kept", checked, runner.run(prompt, "train", number))
-            log.append(best)
-        else:
-            log.append(candidate(prompt, "no better", checked))
-    return "candidate limit"
+                spent = limit.spending
+                self.cost_is_known = self.cost_is_known and spent.cost_usd is not None
+                self.calls.charge(limit.calls, cases)
+                self.dollars.charge((spent.cost_usd or 0.0) + spent.estimate_usd, cases)
 
 
 def _check_arguments(system: Any, **counts: int) -> None:

@@ -118,9 +118,9 @@ def is_tracing() -> bool:
 
 
 @contextmanager
-def call_limit(most: int) -> Iterator[Budget]:
-    """Counts the model calls made inside it, live or replayed, and refuses any past the limit."""
-    trace = Trace(Ledger(_recorder, Budget(max_calls=most), outer=ledger_in_use()))
+def call_limit(most: int, max_cost_usd: float | None = None) -> Iterator[Budget]:
+    """Counts the model calls made inside it, live or replayed, and refuses any past either limit."""
+    trace = Trace(Ledger(_recorder, Budget(max_cost_usd, most), outer=ledger_in_use()))
     try:
         with inside(Scope(trace)):
             yield trace.ledger.budget
