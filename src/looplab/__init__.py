@@ -27,10 +27,11 @@ if TYPE_CHECKING:
         load_run,
         plot_cases,
         plot_confusion,
+        plot_days,
         plot_progress,
         rank,
     )
-    from looplab.running import evaluate, rescore, seal
+    from looplab.running import aevaluate, evaluate, rescore, seal
     from looplab.scorers.judges import Judge, evaluate_response
     from looplab.settings import get_api_key, set_api_key
     from looplab.store.notes import load_notes
@@ -49,6 +50,7 @@ __all__ = [
     "Prompt",
     "Run",
     "Score",
+    "aevaluate",
     "agreement",
     "compare",
     "embed",
@@ -64,6 +66,7 @@ __all__ = [
     "optimise",
     "plot_cases",
     "plot_confusion",
+    "plot_days",
     "plot_progress",
     "public_data",
     "rank",
@@ -95,7 +98,8 @@ _NAMES_IN = {
     "models": "Model embed",
     "models.local": "start_local_model",
     "results": "Comparison Run agreement compare load_run plot_cases plot_confusion plot_progress rank",
-    "running": "evaluate rescore seal",
+    "results.drift": "plot_days",
+    "running": "aevaluate evaluate rescore seal",
     "scorers.judges": "Judge evaluate_response",
     "settings": "get_api_key set_api_key",
     "store.notes": "load_notes",

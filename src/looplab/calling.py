@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -27,11 +28,45 @@ OWN_NAME = "looplab"  # Of the threads and tasks that looplab starts for one cal
 _LOOP_THREAD = "looplab-event-loop"
 _loops: dict[int, "asyncio.AbstractEventLoop"] = {}  # by process, since a fork leaves the thread behind
 _loop_lock = threading.Lock()
+# What asyncio, anyio and aiohttp say of an object that belongs to another event loop.
+_WRONG_LOOP = (
+    "bound to a different event loop",
+    "attached to a different loop",
+    "should be used inside a task",
+)
+USE_AEVALUATE = (
+    "use `await aevaluate(...)`, since this needs your own event loop. evaluate runs async functions on "
+    "another event loop, where a client or a fixture from yours can't work"
+)
 _Outcome = tuple[Any, BaseException | None]
 
 
 class Abandoned(BaseException):
     """The run stopped while this call was under way, so the call has no result."""
+
+
+@dataclass
+class CallersLoop:
+    """The event loop of the code that awaits `aevaluate`, and how to stop the runs that were made for it."""
+
+    loop: "asyncio.AbstractEventLoop"
+    _stops: list[Callable[[], object]] = field(default_factory=list)
+    _cancelled: bool = False
+
+    def on_cancel(self, stop: Callable[[], object]) -> None:
+        self._stops.append(stop)
+        if self._cancelled:
+            stop()
+
+    def cancel(self) -> None:
+        self._cancelled = True
+        for stop in self._stops:
+            stop()
+
+
+callers_loop: contextvars.ContextVar[CallersLoop | None] = contextvars.ContextVar(
+    "looplab_loop", default=None
+)
 
 
 def call(
@@ -77,8 +112,13 @@ def thread_or_task() -> Any:
 
 def refuse_to_block_the_loop() -> None:
     """Raises if the caller is on the event loop that async systems share, where waiting would never end."""
-    if threading.current_thread().name == _LOOP_THREAD:
-        raise LooplabError("This call blocks, so an async system must make it through asyncio.to_thread.")
+    if threading.current_thread().name == _LOOP_THREAD or is_on(callers_loop.get()):
+        raise LooplabError("This call blocks, so async code must make it through asyncio.to_thread.")
+
+
+def is_on(caller: CallersLoop | None) -> bool:
+    """Whether the running code is on that event loop."""
+    return caller is not None and sys.modules["asyncio"]._get_running_loop() is caller.loop
 
 
 class _Waiter:
@@ -143,10 +183,10 @@ def _in_thread(function: Callable[[Any], Any], argument: Any) -> "Future[_Outcom
         except BaseException as error:
             return None, error
 
-    return _as_daemon(partial(contextvars.copy_context().run, work))
+    return as_daemon(partial(contextvars.copy_context().run, work))
 
 
-def _as_daemon(function: Callable[[], Any]) -> "Future[Any]":
+def as_daemon(function: Callable[[], Any]) -> "Future[Any]":
     """Runs the function in a daemon thread, which can't keep the process alive if it hangs."""
     from concurrent.futures import Future
 
@@ -174,8 +214,12 @@ def _on_loop(awaitable: Awaitable[Any], timeout: float | None) -> "Future[_Outco
         except asyncio.CancelledError:
             return None, RuntimeError("the call was cancelled")
         except BaseException as error:  # SystemExit would otherwise end the loop for all.
+            if caller is None and _is_from_another_loop(error):
+                return None, LooplabError(USE_AEVALUATE)
             return None, error
 
+    if caller := callers_loop.get():
+        return asyncio.run_coroutine_threadsafe(work(), caller.loop)
     loop = _shared_loop()
     if timeout is not None:
         # An earlier case that blocks the loop must not use up this one's time.
@@ -186,13 +230,23 @@ def _on_loop(awaitable: Awaitable[Any], timeout: float | None) -> "Future[_Outco
     return asyncio.run_coroutine_threadsafe(work(), loop)
 
 
+def _is_from_another_loop(error: BaseException) -> bool:
+    """An SDK may raise an error of its own for it, so the error's causes are read too."""
+    seen: list[BaseException] = []
+    cause: BaseException | None = error
+    while cause is not None and cause not in seen:
+        seen.append(cause)
+        cause = cause.__cause__ or cause.__context__
+    return any(isinstance(one, RuntimeError) and words in str(one) for one in seen for words in _WRONG_LOOP)
+
+
 def _daemon_threads() -> "ThreadPoolExecutor":
     """A pool for asyncio.to_thread. Python waits at exit for the usual pool, so a hung call would hold it."""
     from concurrent.futures import ThreadPoolExecutor
 
     class DaemonThreads(ThreadPoolExecutor):  # asyncio takes no other kind of executor.
         def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> "Future[Any]":
-            return _as_daemon(partial(contextvars.copy_context().run, function, *args, **kwargs))
+            return as_daemon(partial(contextvars.copy_context().run, function, *args, **kwargs))
 
     return DaemonThreads()
 

@@ -37,6 +37,10 @@ def test_it_makes_a_project_and_runs_it(tmp_path, source):
         WITHOUT_EXTRAS + f"import looplab.cli as cli\nassert {str(site)!r} in cli.__file__\nexit(cli.main())"
     )
     assert python("-c", command, "new", "mine", PYTHONPATH=str(site)).returncode == 0
+    pinned = (tmp_path / "mine/requirements.txt").read_text().splitlines()[0]
+    assert re.fullmatch(
+        r"\./looplab-.*\.whl" if source == "wheel" else r"looplab @ git\+.*/clone@\w{40}", pinned
+    )
     arguments = ["run", "system.py:answer", "cases.csv", "--baseline", "baseline.json"]
     assert (
         "Gate passed" in python("-c", command, *arguments, cwd=tmp_path / "mine", PYTHONPATH=str(site)).stderr

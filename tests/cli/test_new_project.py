@@ -1,13 +1,14 @@
 import os
 import re
 import shlex
-import tomllib
+import subprocess
+from importlib.metadata import distribution, distributions
 from pathlib import Path
 
 import nbformat
 import notebooks
 import pytest
-from packaging.requirements import Requirement
+import yaml
 from support import ROOT, looplab, python
 
 pytestmark = pytest.mark.slow
@@ -33,18 +34,12 @@ def test_a_new_project_passes_its_gates_and_fails_them_when_broken(tmp_path):
     assert "1 critical case failed" in (project / "summary").read_text()
 
 
-def test_its_copy_of_looplab_needs_what_this_one_does(tmp_path):
+def test_its_copy_of_looplab_is_one_file_that_needs_what_this_one_does(tmp_path):
     looplab("new", "project")
-    ours, copied = (
-        tomllib.loads((folder / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-        for folder in (ROOT, tmp_path / "project/vendor")
-    )
-
-    def needs(project):
-        groups = {"": project["dependencies"], **project["optional-dependencies"]}
-        return {name: set(map(Requirement, group)) for name, group in groups.items()}
-
-    assert needs(copied) == needs(ours)
+    [wheel] = tmp_path.glob("project/*.whl")
+    [copied] = distributions(path=[str(wheel)])
+    assert copied.requires == distribution("looplab").requires
+    assert len([path for path in (tmp_path / "project").rglob("*") if path.is_file()]) < 15
 
 
 @pytest.mark.skipif(not os.environ.get("CI"), reason="building fetches setuptools; set CI to run it")
@@ -67,8 +62,23 @@ def test_its_copy_of_looplab_installs_whole_and_passes_the_projects_tests(tmp_pa
     assert python("-m", "pytest", "-q", cwd=project, PYTHONPATH=str(site)).returncode == 0
 
 
-def test_a_folder_with_files_in_it_is_left_alone(write):
-    kept = write("project/cases.csv", "mine")
+@pytest.mark.parametrize(("given", "place"), [(".", "evals"), ("tools/my evals", "tools/my evals")])
+def test_it_fits_into_a_repository_and_overwrites_nothing(write, tmp_path, given, place):
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    kept = [write(name, "mine") for name in ("README.md", "cases.csv", ".github/workflows/evals.yml")]
+    assert looplab("new", given).returncode == 0
+    assert [path.read_text() for path in kept] == ["mine"] * 3
+    job = yaml.safe_load((tmp_path / ".github/workflows/evals-2.yml").read_text())["jobs"]["gate"]
+    assert job["defaults"]["run"]["working-directory"] == place
+    assert job["steps"][-1]["with"]["path"] == f"{place}/reports"
+
+    done = looplab("run", f"{place}/system.py:answer", f"{place}/cases.csv", LOOPLAB_HOME="")
+    status = subprocess.run(["git", "status", "--short"], capture_output=True, text=True, check=True)
+    assert done.returncode == 0 and (tmp_path / ".looplab").is_dir() and ".looplab" not in status.stdout
+
+
+def test_a_folder_whose_evals_are_taken_is_left_alone(write):
+    kept = write("project/evals/cases.csv", "mine")
     done = looplab("new", "project")
     assert (done.returncode, list(kept.parent.iterdir()), kept.read_text()) == (2, [kept], "mine")
 

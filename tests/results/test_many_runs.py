@@ -72,7 +72,7 @@ def test_a_ranking_gives_cost_and_time_on_the_shared_cases(server, model):
     costs = ranking.best.costs
     assert (costs.cost_usd, costs.tokens) == pytest.approx((0.03, 3300))
     assert 0 < costs.median_seconds <= costs.p95_seconds
-    assert "cheap costs least" in repr(ranking.plot()) and "Left out: 1 case" in repr(ranking)
+    assert "lead over cheap could be luck" in repr(ranking.plot()) and "Left out: 1 case" in repr(ranking)
     assert "cost $0.03 -> $0.01, tokens 3,300 -> 1,100, median time" in repr(compare("expensive", "cheap"))
     replayed = evaluate(asking(3, 30), CASES, replay=True)
     assert "cheap costs least" in repr(rank([replayed, runs[1]]).plot())

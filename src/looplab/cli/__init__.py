@@ -87,9 +87,22 @@ def _build_parser() -> argparse.ArgumentParser:
         help="compare this mean, not the pass rate; may be repeated",
     )
 
+    compare.add_argument("--unpaired", action="store_true", help="for runs on different cases, such as logs")
+
+    days = add("days", commands.show_days, "Show the pass rate and the cost of logs, day by day.")
+    days.add_argument("runs", metavar="RUN", nargs="+", help="names, or @NUMBER")
+    days.add_argument("--time", metavar="COL", help="the column of times, if it has an unusual name")
+    days.add_argument("--html", metavar="FILE", help="write a page with a chart")
+
     rank = add("rank", commands.rank_runs, "Rank many stored runs by their pass rates.")
     rank.add_argument("runs", metavar="RUN", nargs="*", help="names, or @NUMBER")
     _add_tag_option(rank, "in place of names: the latest runs with this tag")
+    rank.add_argument(
+        "--tolerate",
+        metavar="MARGIN",
+        type=_fraction,
+        help="name the cheapest run within this margin of the best",
+    )
 
     for subparser in (compare, rank):
         subparser.add_argument("--html", metavar="FILE", help="write a report that opens in any browser")
@@ -125,11 +138,11 @@ def _build_parser() -> argparse.ArgumentParser:
     models.add_argument("provider", metavar="PROVIDER", help="such as openai or ollama")
 
     new = add("new", new_project.create, "Write a small working eval project to edit.")
-    new.add_argument("folder", metavar="FOLDER", help="a new or empty folder")
+    new.add_argument("folder", metavar="FOLDER", help="a new folder, or a repository to add evals/ to")
 
     add("data", commands.fetch_data, "Download the public data sets that the lessons use.")
 
-    for subparser in (cases, run, score, rescore, improve, compare, rank, runs):
+    for subparser in (cases, run, score, rescore, improve, compare, days, rank, runs):
         subparser.add_argument("--json", action="store_true", help="print only JSON")
     return parser
 
@@ -230,6 +243,7 @@ def _add_gate_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--on", metavar="SCORER[.PART]", action="append", help="gate on this mean; may be repeated")
     add("--hold", metavar="COL[=VALUE]", action="append", default=[], help="a slice that must pass by itself")
+    add("--no-retry", action="store_true", help="do not try the cases that flipped again")
     add("--save-baseline", metavar="FILE", help="write a baseline to commit, unless the gate fails")
     add("--junit", metavar="FILE", help="write JUnit XML")
     add("--markdown", metavar="FILE", help="write a summary in Markdown")

@@ -11,9 +11,11 @@ from looplab import store
 from looplab.cases import CaseFile, load_cases
 from looplab.cli import json_output
 from looplab.datatypes import LooplabError, to_plain
+from looplab.display.files import write_report
 from looplab.display.report import Report
 from looplab.display.words import counted, decimals_for, percent, visible
 from looplab.results import Comparison, Run, compare, rank
+from looplab.results.drift import Drift, days_of, plot_days, table_of
 
 SAMPLE_CASES = 5
 FILE_OPTIONS = ("input", "expected", "id", "conversation", "sheet", "encoding")
@@ -39,10 +41,24 @@ def show_cases(options: Namespace) -> int:
 
 
 def compare_runs(options: Namespace) -> int:
-    change = compare(options.before, options.after, group=options.group, on=options.on)
-    print(report_of(change, json_output.comparison, options))
+    runs, paired = (options.before, options.after), not options.unpaired
+    change = compare(*runs, group=options.group, on=options.on, paired=paired)
+    print(report_of(change, json_output.comparison if paired else json_output.drift, options))
     if options.html:
         change.to_html(options.html, by=options.by)
+    return 0
+
+
+def show_days(options: Namespace) -> int:
+    days = days_of(options.runs, options.time)
+    print(json_text([asdict(day) for day in days]) if options.json else table_of(days))
+    if options.html:
+        from looplab.display import page
+
+        chart = page.chart_image(plot_days(options.runs, time=options.time))
+        write_report(
+            options.html, page.page_html("Day by day", page.section("", chart, table_of(days).markup()))
+        )
     return 0
 
 
@@ -51,7 +67,7 @@ def rank_runs(options: Namespace) -> int:
         raise LooplabError("Name the runs to rank, or choose them with --tag NAME=VALUE.")
     tagged = [one for one in store.list_runs(store.store_path()) if set(options.tag) <= set(one.tags)]
     latest = {(one.name, one.tags): one.number for one in reversed(tagged) if one.complete}
-    ranking = rank(options.runs or latest.values(), group=options.group)
+    ranking = rank(options.runs or latest.values(), group=options.group, tolerate=options.tolerate)
     print(json_text(json_output.ranking(ranking)) if options.json else ranking)
     if options.html:
         ranking.to_html(options.html)
@@ -124,7 +140,10 @@ def fetch_data(_: Namespace) -> int:
 
 
 def report_of(
-    subject: Run | Comparison, as_json: Callable[[Any], dict[str, Any]], options: Namespace, **extra: Any
+    subject: Run | Comparison | Drift,
+    as_json: Callable[[Any], dict[str, Any]],
+    options: Namespace,
+    **extra: Any,
 ) -> str:
     """A run or a comparison as text or, with --json, as JSON. With --by, its slices follow."""
     slices = subject.by(options.by) if options.by else None

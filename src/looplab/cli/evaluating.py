@@ -22,7 +22,7 @@ from looplab.gates.rules import Rules
 from looplab.results import Run, load_run
 from looplab.results.groups import slice_ids
 from looplab.running import evaluate, rescore, seal
-from looplab.running.evaluation import Interrupted, Stopped
+from looplab.running.evaluation import Interrupted, Stopped, ways_to_run_again
 from looplab.running.sealing import placeholders_for
 from looplab.tracing.prices import read_prices
 from looplab.user_code import load_function, load_scorer
@@ -110,7 +110,7 @@ def _run_and_report(make_run: Callable[[], Run], cases: Sequence[Case], options:
                 raise
             tell(f"looplab: {stop}")
             run, status = stop.run, 2
-        verdict = rules.apply(run)
+        verdict = rules.apply(run, None if options.no_retry else ways_to_run_again.get(run))
         gate = verdict if _has_gate(options) else None
         print(report_of(run, json_output.run, options, gate=json_output.gate(gate)), file=stdout, flush=True)
     if not (run.complete or run.look):

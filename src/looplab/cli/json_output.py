@@ -5,6 +5,7 @@ from typing import Any
 from looplab.datatypes import Case
 from looplab.gates import Gate
 from looplab.results import Comparison, Ranking, Run
+from looplab.results.drift import Drift
 
 
 def _attributes(source: object, *names: str) -> dict[str, Any]:
@@ -38,8 +39,13 @@ def run(run: Run) -> dict[str, Any]:
 def gate(verdict: Gate | None) -> dict[str, Any] | None:
     if verdict is None:
         return None
-    regressed = [result.id for result in verdict.regressed]
-    return _attributes(verdict, "passed", "reasons", "difference", "interval") | {"regressed": regressed}
+    ids = {kind: [result.id for result in getattr(verdict, kind)] for kind in ("regressed", "flaky")}
+    return _attributes(verdict, "passed", "reasons", "difference", "interval") | ids
+
+
+def drift(change: Drift) -> dict[str, Any]:
+    names = {"before": change.before.name, "after": change.after.name}
+    return names | _attributes(change, "verdict", "difference", "interval", "p_value", "scorer_changes", "on")
 
 
 def comparison(change: Comparison) -> dict[str, Any]:
@@ -58,7 +64,8 @@ def comparison(change: Comparison) -> dict[str, Any]:
 
 def ranking(ranked: Ranking) -> list[dict[str, Any]]:
     return [
-        _attributes(place, "name", "p_value", "like_the_best")
+        _attributes(place, "name", "p_value", "like_the_best", "gap", "good_enough", "cases_needed")
+        | {"cheapest": place is ranked.cheapest_place}
         | _attributes(place.run, "tags", "total", "pass_rate", "interval")
         | {"for_one_case": place.run.costs}
         for place in ranked.places

@@ -1,12 +1,15 @@
-"""`looplab new` writes a small eval project that passes its own gate."""
+"""`looplab new` writes a small eval project that passes its own gate. It overwrites nothing."""
 
+import base64
+import hashlib
 import json
-import re
 import runpy
-import shutil
+import zipfile
 from argparse import Namespace
-from collections import defaultdict
+from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from looplab.cases import load_cases
 from looplab.datatypes import LooplabError
@@ -14,51 +17,32 @@ from looplab.display.words import command, visible
 from looplab.gates import save_baseline
 from looplab.running import evaluate
 
-TEMPLATE = Path(__file__).with_name("template")
+if TYPE_CHECKING:
+    from importlib.metadata import Distribution
+
+TEMPLATE, PACKAGE = Path(__file__).with_name("template"), Path(__file__).parent.parent
+WORKFLOW = "workflow.yml"
 # These have other names in the template, so that git, pytest and packaging don't act on them there.
-RENAMED = {
-    "gitignore": ".gitignore",
-    "workflow.yml": ".github/workflows/evals.yml",
-    "gate.py": "test_gate.py",
-}
-PACKAGE = Path(__file__).parent.parent
-PYPROJECT = """\
-[build-system]
-requires = ["setuptools>=77"]
-build-backend = "setuptools.build_meta"
-
-[project]
-name = "looplab"
-version = "{version}"
-license = "MIT"
-requires-python = "{python}"
-dependencies = {dependencies}
-scripts = {{ looplab = "looplab.cli:main" }}
-
-[project.optional-dependencies]
-{extras}
-
-[tool.setuptools]
-packages.find.include = ["looplab*"]
-package-data."*" = ["*"]
-"""
-# How an installed package lists what only an extra needs: pypdf>=5; extra == "retrieval"
-_FOR_AN_EXTRA = re.compile(r'(.*)(?:;| and) extra == "(.*)"')
+RENAMED = {"gitignore": ".gitignore", "gate.py": "test_gate.py"}
+SUBFOLDER = "evals"
+WHEEL_FACTS = "Wheel-Version: 1.0\nGenerator: looplab\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
 def create(options: Namespace) -> int:
     folder = Path(options.folder).expanduser()
-    if folder.exists() and (not folder.is_dir() or any(one.name != ".git" for one in folder.iterdir())):
+    if folder.is_dir() and not _is_free(folder):
+        folder /= SUBFOLDER
+    if not _is_free(folder):
         raise LooplabError(f"{folder} already exists and is not an empty folder. Choose another name.")
     try:
-        _copy_looplab(folder / "vendor")
-        for source in filter(Path.is_file, TEMPLATE.iterdir()):
-            target = folder / RENAMED.get(source.name, source.name)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(source.read_bytes())
+        folder.mkdir(parents=True, exist_ok=True)
+        for source in TEMPLATE.iterdir():
+            if source.is_file() and source.name != WORKFLOW:
+                (folder / RENAMED.get(source.name, source.name)).write_bytes(source.read_bytes())
         # Without a file of its own, pytest would take the settings of any project that this is inside.
         (folder / "pytest.ini").write_bytes(b"[pytest]\ntestpaths = test_gate.py\n")
-        (folder / "requirements.txt").write_bytes(b"./vendor\npytest\n")
+        (folder / "requirements.txt").write_bytes(f"{_pin_looplab(folder)}\npytest\n".encode())
+        workflow = _write_workflow(folder.resolve())
     except OSError as error:
         raise LooplabError(f"Can't write in {folder}: {error.strerror}.") from None
     answer = runpy.run_path(str(folder / "system.py"))["answer"]
@@ -66,30 +50,75 @@ def create(options: Namespace) -> int:
     save_baseline(run, folder / "baseline.json")
     print(f"Wrote {visible(str(folder))}. Its system passes {run.passed} of {run.total} cases. In it, run:")
     print(" ", command("run", "system.py:answer", "cases.csv", "--baseline", "baseline.json"))
-    print("README.md says how to make it yours.")
-    if any((parent / ".git").exists() for parent in folder.resolve().parents):
-        print("It is inside a repository. GitHub will run its workflow only if you move that to the top.")
+    print(f"README.md says how to make it yours. The workflow for GitHub is {visible(str(workflow))}.")
     return 0
 
 
-def _copy_looplab(folder: Path) -> None:
-    """Copies this looplab as a source tree that pip can install. On PyPI, its name could be anybody's."""
+def _is_free(folder: Path) -> bool:
+    return not folder.exists() or (folder.is_dir() and all(one.name == ".git" for one in folder.iterdir()))
+
+
+def _write_workflow(folder: Path) -> Path:
+    """Writes it at the top of the repository, where GitHub looks, under a name that is not taken."""
+    top = folder
+    for parent in (folder, *folder.parents):
+        if (parent / ".git").exists():
+            # The course ignores my/, so a project in there will be a repository of its own.
+            is_the_course = (parent / "src/looplab").resolve() == PACKAGE.resolve()
+            top = folder if is_the_course else parent
+            break
+    place = folder.relative_to(top)
+    text = (TEMPLATE / WORKFLOW).read_text(encoding="utf-8")
+    # A JSON text is a quoted YAML text too.
+    text = text.replace("working-directory: .", f"working-directory: {json.dumps(place.as_posix())}")
+    text = text.replace("path: reports", f"path: {json.dumps((place / 'reports').as_posix())}")
+    paths = (
+        top / ".github/workflows" / ("evals.yml" if number == 1 else f"evals-{number}.yml")
+        for number in count(1)
+    )
+    path = next(path for path in paths if not path.exists())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+    return path
+
+
+def _pin_looplab(folder: Path) -> str:
+    """The requirement for this very looplab. On PyPI, its bare name could be anybody's."""
     from importlib.metadata import distribution  # Slow to import, and no other command needs it.
 
     installed = distribution("looplab")
-    always, by_extra = [], defaultdict(list)
-    for requirement in installed.requires or ():
-        if match := _FOR_AN_EXTRA.fullmatch(requirement):
-            by_extra[match[2]].append(match[1])
-        else:
-            always.append(requirement)
-    pyproject = PYPROJECT.format(
-        version=installed.version,
-        python=installed.metadata["Requires-Python"],
-        dependencies=json.dumps(always),  # A JSON list of texts is TOML too.
-        extras="\n".join(f"{extra} = {json.dumps(needs)}" for extra, needs in by_extra.items()),
-    )
-    shutil.copytree(PACKAGE, folder / "looplab", ignore=shutil.ignore_patterns("__pycache__"))
-    (folder / "pyproject.toml").write_bytes(pyproject.encode())
-    if licence := installed.read_text("licenses/LICENSE"):
-        (folder / "LICENSE").write_bytes(licence.encode())
+    origin = json.loads(installed.read_text("direct_url.json") or "{}")
+    if origin.get("vcs_info", {}).get("vcs") != "git":
+        return f"./{_write_wheel(installed, folder).name}"
+    url = urlsplit(origin["url"])
+    if url.scheme != "ssh":  # A name before the host may be a token, and this file will be committed.
+        url = url._replace(netloc=url.netloc.rpartition("@")[2])
+    within = f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else ""
+    return f"looplab @ git+{url.geturl()}@{origin['vcs_info']['commit_id']}{within}"
+
+
+def _write_wheel(installed: "Distribution", folder: Path) -> Path:
+    """Packs the installed package again. That needs no network and no build tool."""
+    name = f"looplab-{installed.version}"
+    sources = [
+        path for path in sorted(PACKAGE.rglob("*")) if path.is_file() and "__pycache__" not in path.parts
+    ]
+    files = {path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in sources}
+    facts = {
+        "METADATA": installed.read_text("METADATA") or installed.read_text("PKG-INFO"),
+        "WHEEL": WHEEL_FACTS,
+        **{file: installed.read_text(file) for file in ("entry_points.txt", "licenses/LICENSE")},
+    }
+    files |= {f"{name}.dist-info/{file}": text.encode() for file, text in facts.items() if text}
+    record = f"{name}.dist-info/RECORD"
+    lines = [f"{file},sha256={_digest(data)},{len(data)}\n" for file, data in files.items()]
+    files[record] = "".join([*lines, f"{record},,\n"]).encode()
+    wheel = folder / f"{name}-py3-none-any.whl"
+    with zipfile.ZipFile(wheel, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file, data in files.items():
+            archive.writestr(file, data)
+    return wheel
+
+
+def _digest(data: bytes) -> str:
+    return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()

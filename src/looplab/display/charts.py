@@ -2,13 +2,14 @@
 
 import io
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from looplab.display.words import one_line, visible
 
@@ -100,6 +101,32 @@ def rate_rows(bars: Sequence[Bar], title: str) -> Chart:
     return figure
 
 
+def daily_lines(
+    panels: Mapping[str, Sequence[tuple[date, float, Sequence[float]]]], title: str, xlabel: str
+) -> Chart:
+    """A panel for each figure, with a point and an interval for each day. The first panel holds rates."""
+    figure, top = new_chart(title, size=(7.2, 1.6 + 2 * len(panels)))
+    grid = figure.add_gridspec(len(panels), 1)
+    top.set_subplotspec(grid[0])
+    for row, (name, days) in enumerate(panels.items()):
+        axes = figure.add_subplot(grid[row], sharex=top) if row else top
+        places, colour = [day.toordinal() for day, _, _ in days], ORANGE if row else BLUE
+        axes.plot(places, [value for _, value, _ in days], color=colour, marker="o", markersize=4)
+        lows, highs = zip(*(interval for _, _, interval in days), strict=True)
+        axes.vlines(places, lows, highs, color=colour, linewidth=1.2)
+        axes.set(ylabel=name, ylim=(0, 1.1 * max(highs) or 1) if row else (0, 1.04))
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.spines[["left", "bottom"]].set_color(GREY)
+        axes.grid(axis="y", color="#EEEEEE")
+    top.yaxis.set_major_formatter(PercentFormatter(1))
+    first, last = top.dataLim.intervalx
+    top.set_xlim(first - 0.5, last + 0.5)
+    top.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    top.xaxis.set_major_formatter(lambda day, _: date.fromordinal(int(day)).isoformat())
+    axes.set_xlabel(xlabel)
+    return figure
+
+
 @dataclass(frozen=True)
 class Point:
     name: str
@@ -109,7 +136,7 @@ class Point:
     highlighted: bool
 
 
-def rate_points(points: Sequence[Point], title: str, xlabel: str) -> Chart:
+def rate_points(points: Sequence[Point], title: str, xlabel: str, blue: str) -> Chart:
     """A scatter plot of rates. Points often lie close together, so a legend holds their names."""
     figure, axes = new_chart(title, xlabel, "Pass rate, with 95% confidence interval", size=(7.2, 4.2))
     keys = []
@@ -129,7 +156,7 @@ def rate_points(points: Sequence[Point], title: str, xlabel: str) -> Chart:
         handles=keys[:MOST_IN_A_LEGEND],
         loc="outside right center",
         frameon=False,
-        title="Blue may be the best",
+        title=f"Blue: {blue}",
     )
     return figure
 

@@ -21,7 +21,8 @@ class Gate(Reported):
     """What `gate` decided. It is true if the run may ship, and `reasons` says why if it may not.
 
     With a baseline, `difference` is the change from it, `interval` is that change's 95% confidence
-    interval, and `regressed` has the results that got worse.
+    interval, and `regressed` has the results that got worse. `flaky` has those that flipped back when they
+    were tried again.
 
     Example:
         >>> from looplab import Case, evaluate, gate
@@ -38,6 +39,7 @@ class Gate(Reported):
     regressed: Sequence[Result] = ()
     difference: float | None = None
     interval: tuple[float, float] | None = None
+    flaky: Sequence[Result] = ()
 
     @property
     def passed(self) -> bool:
@@ -63,7 +65,13 @@ class Gate(Reported):
         if self.run.look:
             return Report(headline, [f"Sealed cases: {self.run.look}", *self.notes])
         listed = {one.id: ("critical", one) for one in self.critical_failures}
-        listed |= {one.id: ("regressed", one) for one in self.regressed if one.id not in listed}
+        flaky = {one.id: ("flaky", one) for one in self.flaky if one.id not in listed}
+        listed |= {
+            one.id: ("regressed", one)
+            for one in self.regressed
+            if one.id not in listed and one.id not in flaky
+        }
+        listed |= flaky
         if not (listed or self.passed) and self.difference is None:
             listed = {one.id: ("failed", one) for one in self.run.failures}
         header, rows, caption = result_table([one for _, one in listed.values()], most)

@@ -10,10 +10,13 @@ from looplab.describing import scoring_with_files_on_disk
 from looplab.display.words import counted, decimals_for, on_scale, one_line, percent, points
 from looplab.gates.baselines import Baseline, BaselineSource, is_critical, open_baseline
 from looplab.gates.reports import Gate
+from looplab.gates.retrying import Retries, retry_flips
 from looplab.results.groups import grouping_note, groups_of, has_column, joined, slice_ids
 from looplab.results.means import names_in
 from looplab.results.pairing import Pairing, pair
 from looplab.results.run import Run, as_run, worst_try
+from looplab.running.evaluation import RunAgain, ways_to_run_again
+from looplab.stats import SIGNIFICANCE
 from looplab.stats.significance import cases_for_tolerance
 
 
@@ -26,6 +29,7 @@ def gate(
     hold: Sequence[str] = (),
     group: str | None = None,
     on: str | Sequence[str] | None = None,
+    retry: bool = False,
 ) -> Gate:
     """Decides whether a run may ship, and returns a `Gate` that is true if it may.
 
@@ -39,6 +43,9 @@ def gate(
     "json_fields.total", whose mean is compared with the baseline's in place of the pass rate. If `on` is a
     list, each one must pass.
 
+    For a system whose answers vary, give `retry=True`. The cases that flipped are then run again, within the
+    run's spending cap, and those that flip back are listed in `flaky` and do not fail the run.
+
     Example:
         >>> from looplab import Case, evaluate, gate
         >>> cases = [Case("a", "A"), Case("b", "B")]
@@ -47,7 +54,13 @@ def gate(
         >>> gate(after, baseline=before).reasons
         ['the pass rate dropped by 50 points']
     """
-    run = as_run(run) if group is None else as_run(run).grouped_by(group)
+    run = as_run(run)
+    again = ways_to_run_again.get(run) if retry else None
+    if retry and not again:
+        raise LooplabError(
+            "retry=True calls the system, so it needs the run as evaluate returned it, unsealed."
+        )
+    run = run if group is None else run.grouped_by(group)
     rules = Rules.of(run.cases, min_pass_rate, baseline, tolerate, hold, on)
     if (
         isinstance(baseline, str | int)
@@ -58,7 +71,7 @@ def gate(
         raise LooplabError(f"The baseline {baseline!r} is this very run. Give the new run another name.")
     if min_pass_rate is None and baseline is None and not rules.critical:
         raise LooplabError("This gate could never fail. Give it a baseline, a minimum or critical cases.")
-    return rules.apply(run)
+    return rules.apply(run, again)
 
 
 @dataclass(frozen=True)
@@ -172,13 +185,14 @@ class Rules:
         critical = {case.id for case in cases if is_critical(case) or case.id in were_critical}
         return cls(min_pass_rate, base, tolerate, slices, critical, on)
 
-    def apply(self, run: Run) -> Gate:
-        """Judges the run."""
+    def apply(self, run: Run, again: RunAgain | None = None) -> Gate:
+        """Judges the run. With `again`, the cases that flipped are first tried again."""
         if not run.complete:  # Its other figures would count cases that never ran as failures.
             return Gate(run, ["the run is incomplete"])
         reasons = ["every case had an error"] if run.nothing_but_errors else []
         reasons += self._below_minimum(run, "the pass rate")
-        base, measures, notes = self.baseline, [], []
+        base, measures, notes, retries = self.baseline, [], [], Retries()
+        failed = [one for one in run.not_passed() if one.id in self.critical]
         if base:
             by_passes = _paired(run, base)
             kept = [name for name in self.on if name in run.scorers or name in run.parts]
@@ -187,10 +201,15 @@ class Rules:
             measures = [Measure.of(run, base, by_passes, name) for name in kept]
             measures = measures or [Measure(by_passes)]
             reasons += dict.fromkeys(reason for one in measures for reason in _mismatches(one))
-            reasons += [reason for one in measures for reason in self._dropped(one)]
+            # Nothing is spent on a run that fails anyway. A margin already allows for luck, and a mean
+            # has no verdict that could flip back.
+            if again and not (reasons or failed or self.on or self.tolerate):
+                retries = retry_flips(run, base, by_passes, self.critical, again)
+                failed = retries.critical_failures
+            reasons += [reason for one in measures for reason in self._dropped(one, retries.flaky)]
             measures = [one for one in measures if one.paired.steps]
             notes = _notes(run, base, measures, by_passes) if measures else []
-        failed = [one for one in run.not_passed() if one.id in self.critical]
+            notes += retries.notes()
         if failed:
             reasons.append(f"{counted(len(failed), 'critical case')} failed")
         if self.critical:
@@ -198,31 +217,36 @@ class Rules:
         for name, ids in self.slices.items():
             reasons += self._below_minimum(run.only(ids), f"the pass rate for {name}")
             for measure in measures:
-                if (change := measure.paired.only(ids).difference) < 0:
+                if (change := _change_beyond_flakiness(measure.paired.only(ids), retries.flaky)) < 0:
                     which = f" in {measure.name}" if len(measures) > 1 else ""
                     reasons.append(f"{name} dropped by {measure.size(change)}{which}")
         if not measures:
             return Gate(run, reasons, notes, failed)
         worse = dict.fromkeys(id_ for one in measures for id_, step in one.paired.steps.items() if step < 0)
         regressed = [worst_try(run.tries[id_]) for id_ in worse]
-        return Gate(run, reasons, notes, failed, regressed, measures[0].difference, measures[0].interval)
+        flaky = [worst_try(run.tries[id_]) for id_ in retries.flaky]
+        return Gate(
+            run, reasons, notes, failed, regressed, measures[0].difference, measures[0].interval, flaky
+        )
 
     def _below_minimum(self, run: Run, name: str) -> Iterator[str]:
         if self.min_pass_rate is not None and run.pass_rate < self.min_pass_rate:
             yield f"{name}, {percent(run.pass_rate, 2)}, is below {self.min_pass_rate * 100:g}%"
 
-    def _dropped(self, measure: Measure) -> Iterator[str]:
+    def _dropped(self, measure: Measure, flaky: Sequence[str]) -> Iterator[str]:
         paired = measure.paired
         margin = self.tolerate and self.tolerate / abs(measure.length)
         if margin and margin >= 1:
             raise LooplabError(
                 f"A margin of {self.tolerate:g} is all of the scale, so the gate could never fail."
             )
-        change, shared = paired.difference, len(paired.steps)
+        change, shared = _change_beyond_flakiness(paired, flaky), len(paired.steps)
         if not shared or (change >= 0 if margin is None else paired.interval[0] > -margin):
             return
         drop = f"{measure.name} dropped by {measure.size(change)}"
-        if margin is None:
+        if margin is None and change != paired.difference:
+            yield f"{drop}, not counting the flaky cases"
+        elif margin is None:
             yield drop
         elif change <= -margin:
             yield f"{drop}, and {measure.amount(margin)} are tolerated"
@@ -233,6 +257,18 @@ class Rules:
                 f"{counted(shared, 'case')} can't rule out a drop of {measure.amount(margin)}{measure.unit}; "
                 f"more cases are needed, {f'about {enough:,}' if enough else 'over 100,000'} at these rates"
             )
+
+
+def _change_beyond_flakiness(paired: Pairing, flaky: Sequence[str]) -> float:
+    """The change without the flaky cases, unless the whole change is a drop that is too large to be luck.
+
+    Luck flips cases up as often as down. A change that makes steady cases flaky flips them only down.
+    """
+    if not flaky or (paired.difference < 0 and paired.p_value < SIGNIFICANCE):
+        return paired.difference
+    return replace(
+        paired, steps={**paired.steps, **{id_: 0 for id_ in flaky if id_ in paired.steps}}
+    ).difference
 
 
 def _slices(cases: Sequence[Case], held: str) -> Iterator[tuple[str, set[str]]]:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal, overload
 
 from looplab import store
 from looplab.datatypes import UNIT_SCALE, Case, LooplabError, Result, canonical, column_key
@@ -15,6 +15,7 @@ from looplab.display.files import write_report
 from looplab.display.report import MOST_ROWS, Report, Reported
 from looplab.display.words import command, counted, decimals_for, on_scale, p_value, percent, points
 from looplab.results.costs import NO_CALLS_SEEN, Costs
+from looplab.results.drift import Drift
 from looplab.results.groups import (
     By,
     Slices,
@@ -212,8 +213,8 @@ class Comparison(Reported):
 
         (before, after), (was, now) = self.names, self.figures
         measure = f"the mean of {self.on}" if self.on else "the pass rate"
-        verdict = _VERDICT_SENTENCES[self.verdict].format(before=before, after=after)
-        verdict += f": {measure} goes from {was} to {now}."
+        finding = _VERDICT_SENTENCES[self.verdict].format(before=before, after=after)
+        verdict = f"{finding}: {measure} goes from {was} to {now}."
         for name, mean in self.means.items():
             if mean.verdict in ("better", "worse"):
                 verdict += f" On {name} it is {mean.verdict}, from {' to '.join(mean.figures)}."
@@ -228,7 +229,7 @@ class Comparison(Reported):
         html = page.page_html(
             f"{before} against {after}",
             page.verdict(verdict),
-            page.result_section(plot_progress([old, new]), self.report()),
+            page.result_section(plot_progress([old, new], title=finding), self.report()),
             page.section("Slices", *(self.by(column).report().markup() for column in columns)),
             page.cost_section([(run.name, run.costs.shown(), run.spent) for run in (old, new)]),
             page.failure_section(
@@ -326,19 +327,36 @@ class Comparison(Reported):
         return caveats + grouping_note(len(self._pairs), self.groups, self.after.group or self.before.group)
 
 
+_Named = Run | str | int
+_On = str | Sequence[str] | None
+
+
+@overload
+def compare(before: _Named, after: _Named, *, group: str | None = None, on: _On = None) -> Comparison: ...
+@overload
+def compare(
+    before: _Named, after: _Named, *, group: str | None = None, on: _On = None, paired: Literal[False]
+) -> Drift: ...
+@overload
+def compare(
+    before: _Named, after: _Named, *, group: str | None = None, on: _On = None, paired: bool
+) -> Comparison | Drift: ...
 def compare(
     before: Run | str | int,
     after: Run | str | int,
     *,
     group: str | None = None,
     on: str | Sequence[str] | None = None,
-) -> Comparison:
+    paired: bool = True,
+) -> Comparison | Drift:
     """Compares two runs, or the stored runs of two names, on the cases that they share.
 
     Cases that either run has in one group count as one piece of evidence. `group` names another column to
     group by. `on` names a scorer, or a part such as "json_fields.total", whose mean is compared in place of
     the pass rate. If `on` is a list, the result is about the first name, `means` has a comparison for each,
     and the verdict is "worse" if any of them is.
+
+    With `paired=False`, it compares all of two runs that have different cases, such as two days of logs.
 
     Example:
         >>> from looplab import Case, compare, evaluate
@@ -356,6 +374,16 @@ def compare(
     if group is not None:
         new = new.grouped_by(group)
         old = old.grouped_by(group if has_column(old.cases, group) else None)
+    if paired:
+        return _paired_comparison(old, new, on)
+    old.refuse_if_sealed()
+    first, *others = names_in(on) or [""]
+    if others:
+        raise LooplabError("Runs that are not paired are compared on one mean at a time.")
+    return Drift.of(old, new, first or None)
+
+
+def _paired_comparison(old: Run, new: Run, on: _On) -> Comparison:
     groups = joined(new.groups, old.groups) if old.group or new.group else new.groups
     # An edit to a column that either run's scorers read is an edit to the case, unless it holds answers.
     answers = {column_key(run.output) for run in (old, new) if run.output}
@@ -367,7 +395,8 @@ def compare(
         raise LooplabError(
             f"{old.name!r} and {new.name!r} have no case in common to compare: {len(paired.added)} added, "
             f"{len(paired.removed)} removed, {len(paired.edited)} edited, "
-            f"{len(paired.unfinished)} unfinished."
+            f"{len(paired.unfinished)} unfinished. For runs on different cases, use paired=False "
+            "or --unpaired."
         )
     if not paired.scorer_changes:
         paired = replace(paired, scorer_changes=list(_undescribed_changes(old, new, paired)))

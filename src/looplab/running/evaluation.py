@@ -1,13 +1,15 @@
 """evaluate() and rescore(): each checks its arguments, plans a run, and says how it ended."""
 
+import contextvars
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+import weakref
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from looplab.calling import refuse_to_block_the_loop
+from looplab.calling import callers_loop, is_on, refuse_to_block_the_loop
 from looplab.cases import CaseFile, as_cases
 from looplab.datatypes import Case, LooplabError, Outage, Result, RunPaused, RunStopped, Spending
 from looplab.redaction import hide_in_error, remember_settings
@@ -25,6 +27,10 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 EXECUTOR_CONCURRENCY = 16
+# Runs the cases with these ids once more, under this spending cap.
+RunAgain = Callable[[Container[str], float | None], Run]
+# Kept apart from each run, which must stay plain data that can be stored and pickled.
+ways_to_run_again: "weakref.WeakKeyDictionary[Run, RunAgain]" = weakref.WeakKeyDictionary()
 
 
 class Interrupted(KeyboardInterrupt):
@@ -148,7 +154,23 @@ def evaluate(
     )
     if test is not None:
         return _finished(take_a_look(test, plan, partial(make_run, save=False)))
-    return _finished(make_run(save=save, resume=resume))
+    run, caller = _finished(make_run(save=save, resume=resume)), callers_loop.get()
+
+    def run_again(ids: Container[str], cap: float | None) -> Run:
+        if is_on(caller):
+            raise LooplabError(
+                "After aevaluate, write `await asyncio.to_thread(gate, run, ..., retry=True)`."
+            )
+        some = Planner(runner, [case for case in given if case.id in ids], describe_system=False)
+        short_plan = some.plan(plan.name, plan.dataset, 1, None, cap, {})
+        context = contextvars.copy_context()
+        context.run(callers_loop.set, caller)
+        settings = {**make_run.keywords, "save": False}
+        return _finished(context.run(run_plan, short_plan, some, runner, **settings), quietly=True)
+
+    if system is not None:
+        ways_to_run_again[run] = run_again
+    return run
 
 
 def rescore(
@@ -203,13 +225,15 @@ def _stored_answer(result: Result, run: Run) -> Answer:
     return Answer(result.output, result.seconds if was_timed else None, errors, trace)
 
 
-def _finished(ending: Ending) -> Run:
+def _finished(ending: Ending, *, quietly: bool = False) -> Run:
     """Raises if the run was stopped, and prints what there is to warn of."""
     run, stop = Run.of(ending.stored, ending.number), ending.stop
     if isinstance(stop, Interruption):
         raise Interrupted(run)
     if stop and not isinstance(stop, RunPaused):
         raise Stopped(stop, run)
+    if quietly:
+        return run
     if isinstance(stop, Outage) and not run.complete:
         way_on = "Run it again" if run.look else "Resume it"
         print(f"Warning: {run.name} is incomplete, since {run.stopped}. {way_on} later.", file=sys.stderr)

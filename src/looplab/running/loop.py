@@ -15,7 +15,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from looplab import store
-from looplab.calling import POLL_SECONDS
+from looplab.calling import POLL_SECONDS, callers_loop
 from looplab.datatypes import (
     Outage,
     ProviderUnavailable,
@@ -92,6 +92,8 @@ def run_plan(
             until_the_end.callback(gc.unfreeze)
         until_the_end.enter_context(capturing())
         until_the_end.enter_context(taking_stray_work(ledger, runner.reads))
+        if caller := callers_loop.get():
+            caller.on_cancel(partial(_abandon, ledger, Interruption("it was cancelled")))
         try:
             make_tries = _way_to_make_tries(runner, ledger, concurrency, executor, replies)
             for waiting in schedule.rounds():

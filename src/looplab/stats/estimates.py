@@ -87,6 +87,27 @@ def interval_of_mean(values: Sequence[float], groups: Sequence[Hashable]) -> tup
     return max(0.0, min(mean, centre - spread)), min(1.0, max(mean, centre + spread))
 
 
+Sample = tuple[Sequence[float], Sequence[Hashable]]  # Scores from 0 to 1, and the group of each.
+
+
+def unpaired_difference(before: Sample, after: Sample) -> tuple[tuple[float, float], float]:
+    """The confidence interval and the p-value of the difference between two independent samples' means.
+
+    This is Agresti and Caffo's method: each sample gets one more score of 0 and one more of 1. So the
+    interval leaves out zero exactly when the p-value is below 0.05.
+    """
+    centres, variance = [], 0.0
+    for values, groups in (before, after):
+        count = effective_count(values, groups)
+        centre = (math.fsum(values) / len(values) * count + 1) / (count + 2)
+        mean_square = (math.fsum(value**2 for value in values) / len(values) * count + 1) / (count + 2)
+        centres.append(centre)
+        variance += (mean_square - centre**2) / (count + 2)
+    difference, error = centres[1] - centres[0], math.sqrt(variance)
+    interval = max(-1.0, difference - Z_95 * error), min(1.0, difference + Z_95 * error)
+    return interval, math.erfc(abs(difference) / error / math.sqrt(2))
+
+
 def effective_count(values: Sequence[float], groups: Sequence[Hashable]) -> float:
     """How many independent cases would give as much evidence as these grouped cases do.
 

@@ -4,7 +4,7 @@ import errno
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -31,11 +31,19 @@ def store_path() -> Path:
     return Path(os.environ.get("LOOPLAB_HOME") or ".looplab").expanduser().absolute() / "runs.sqlite"
 
 
+def make_folder(folder: Path) -> None:
+    """Makes the store's folder, and keeps git out of it. One of another name may hold other files."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if folder.name == ".looplab" and not (folder / ".gitignore").exists():
+        with suppress(OSError):  # A store in a read-only folder can still be read.
+            (folder / ".gitignore").write_bytes(b"*\n")
+
+
 @contextmanager
 def transaction(path: Path, *, write: bool) -> Iterator[sqlite3.Connection]:
     """Opens one transaction on the store, which is first made or brought up to date if need be."""
     with explained(path), decoding(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         with closing(_open(path, write)) as database:
             database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield database

@@ -11,7 +11,7 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from looplab.calling import OWN_NAME, thread_or_task
+from looplab.calling import OWN_NAME, CallersLoop, callers_loop, is_on, thread_or_task
 from looplab.datatypes import ProviderFault, Reads, RunStopped, Span, gap
 from looplab.tracing.ledger import Ledger
 
@@ -220,13 +220,13 @@ class Scope(NamedTuple):
 
 scope_variable: ContextVar[Scope | None] = ContextVar("looplab_scope", default=None)
 running_tries: set[Trace] = set()
-_open_runs: list[tuple[Ledger, RequestsMade, Reads]] = []
+_open_runs: list[tuple[Ledger, RequestsMade, Reads, CallersLoop | None]] = []
 
 
 @contextmanager
 def taking_stray_work(ledger: Ledger, reads: Reads) -> Iterator[None]:
     """While this block lasts, calls that belong to no try count toward this ledger."""
-    run = ledger, RequestsMade(), reads
+    run = ledger, RequestsMade(), reads, callers_loop.get()
     _open_runs.append(run)
     try:
         yield
@@ -256,10 +256,13 @@ def current_scope() -> Scope | None:
     is_abandoned = scope and scope.trace.status is Status.ABANDONED
     if scope and is_abandoned and (scope.thread == threading.get_ident() or not runs):
         return scope  # So that its calls are refused.
-    # If a run goes on in another thread, the main thread is the user's own program and not a worker.
-    if not runs or (scope is None and threading.current_thread() is threading.main_thread()):
+    if not runs:
         return None
-    [(ledger, requests, reads)] = runs
+    [(ledger, requests, reads, caller)] = runs
+    # If a run goes on in another thread, the main thread is the user's own program and not a worker.
+    # Under aevaluate, though, the system's own background tasks are there.
+    if scope is None and threading.current_thread() is threading.main_thread() and not is_on(caller):
+        return None
     stray = Trace(ledger, os.urandom(8).hex(), reads=reads)
     stray.status = Status.FINISHED  # So that no task or thread can inherit it.
     return Scope(stray, requests, shared_with=tuple(running_tries))

@@ -9,4 +9,4 @@ HERE = Path(__file__).parent
 
 def test_the_system_is_no_worse_than_the_baseline() -> None:
     run = evaluate(answer, load_cases(HERE / "cases.csv"))
-    gate(run, baseline=HERE / "baseline.json").check()
+    gate(run, baseline=HERE / "baseline.json", retry=True).check()

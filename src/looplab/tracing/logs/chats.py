@@ -106,6 +106,10 @@ def chat_case(record: Mapping[str, Any], column: str) -> Case:
     # A column of the log's own that is called "output" is kept, under another name.
     own_output, taken = find_column(meta, OUTPUT), {find_column(meta, name) for name in ("id", "expected")}
     rest = {f"logged {key}" if key == own_output else key: meta[key] for key in meta if key not in taken}
+    responses = [cell for cell in map(data_in, beside.values()) if is_whole_response(cell)]
+    made_at = [one[key] for one in responses for key in ("created", "created_at") if one.get(key)]
+    if made_at and not find_column(meta, "created"):
+        rest["created"] = made_at[0]  # So that the log has a time, even with no column for it.
     given, id_ = messages.question_in(chat), as_text(meta.get("id")).strip()
     return Case(given, expected, id=id_, meta={**rest, OUTPUT: output}, log=log)
 

@@ -5,6 +5,7 @@ The model's replies say which tools were called. A tool's own span, if there is 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
 from looplab.datatypes import Case, Log, LooplabError, Span, ToolCall, gap, is_chat
@@ -75,7 +76,8 @@ def case_of(trace_id: str, by_id: Steps, damage: str | None = None) -> Case:
     spans = _spans(trace_id, steps)
     root = [step for step in steps if step.parent is None][-1]
     log = Log(spans, max(span.start + span.seconds for span in spans), damage or root.error or error)
-    return Case(given, id=trace_id, meta={**steps[0].columns, "output": output}, log=log)
+    began = datetime.fromtimestamp(min(step.wall_time for step in steps), UTC).isoformat(timespec="seconds")
+    return Case(given, id=trace_id, meta={"time": began, **steps[0].columns, "output": output}, log=log)
 
 
 def _parents_first(by_id: Steps) -> list[Step]:
