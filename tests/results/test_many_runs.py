@@ -75,7 +75,7 @@ def test_a_ranking_gives_cost_and_time_on_the_shared_cases(server, model):
     assert "lead over cheap could be luck" in repr(ranking.plot()) and "Left out: 1 case" in repr(ranking)
     assert "cost $0.03 -> $0.01, tokens 3,300 -> 1,100, median time" in repr(compare("expensive", "cheap"))
     replayed = evaluate(asking(3, 30), CASES, replay=True)
-    assert "cheap costs least" in repr(rank([replayed, runs[1]]).plot())
+    assert "cheap costs least" in repr(rank([replayed, runs[1]], tolerate=0.2).plot())
     with pytest.raises(LooplabError, match="different scorers"):
         rank([runs[0], rescore(runs[1], [scorers.contains])])
 

@@ -196,8 +196,8 @@ def rank(
 ) -> Ranking:
     """Orders runs, or the stored runs of these names, by their pass rate on the cases that they all share.
 
-    `group` names a column: cases with one value in it count as one piece of evidence. With `tolerate`, such as
-    0.05, `cheapest` is the cheapest run whose pass rate is shown to be within that margin of the best.
+    `group` names a column: cases with one value in it count as one piece of evidence. With `tolerate`, such
+    as 0.05, `cheapest` is the cheapest run whose pass rate is shown to be within that margin of the best.
 
     Example:
         >>> from looplab import Case, evaluate, rank
