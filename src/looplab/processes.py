@@ -11,11 +11,20 @@ import sys
 import threading
 import uuid
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 # Children inherit this variable, so it still finds one that has detached itself from its parent.
 MARK_VARIABLE = "LOOPLAB_PROCESS_MARK"
+SECONDS_TO_STOP = 3
+
+
+def supervised(command: Sequence[str], given: Path | None = None) -> list[str]:
+    """The command that runs a program under a supervisor. Start it with a pipe as its standard input.
+
+    With no file `given`, the program's input closes when that pipe does, and it has a few seconds to stop.
+    """
+    return [sys.executable, "-P", __file__, str(given or ""), *command]
 
 
 def run_program(
@@ -32,7 +41,7 @@ def run_program(
     """
     with log.open("wb") as output:
         supervisor = subprocess.Popen(
-            [sys.executable, "-P", __file__, str(given), *command],
+            supervised(command, given),
             cwd=folder,
             env=environment,
             stdin=subprocess.PIPE,
@@ -68,7 +77,7 @@ def end_descendants(mark: str) -> None:
 
 def _supervise(given: str, command: Sequence[str]) -> None:
     mark, finished = uuid.uuid4().hex, threading.Event()
-    with Path(given).open("rb") as text:
+    with Path(given).open("rb") if given else nullcontext(subprocess.PIPE) as text:
         try:
             program = subprocess.Popen(command, stdin=text, env={**os.environ, MARK_VARIABLE: mark})
         except OSError as error:
@@ -80,6 +89,9 @@ def _supervise(given: str, command: Sequence[str]) -> None:
 
     def wait_for_looplab() -> None:
         os.read(0, 1)
+        if program.stdin:
+            program.stdin.close()
+            finished.wait(SECONDS_TO_STOP)
         finished.set()
 
     for wait in (wait_for_program, wait_for_looplab):

@@ -1,7 +1,9 @@
 import asyncio
 import contextvars
+import signal
 import sys
 import threading
+from contextlib import suppress
 
 import pytest
 from support import numbered, python, run_passing
@@ -247,3 +249,19 @@ def test_bad_arguments_are_refused_before_anything_is_stored(tmp_path, system, c
 def test_importing_the_library_loads_nothing_heavy():
     heavy = "{'pandas', 'matplotlib', 'scipy', 'openai', 'numpy', 'bs4', 'asyncio'}"
     assert python("-c", f"import looplab, sys; print({heavy} & set(sys.modules))").stdout == "set()\n"
+
+
+def test_a_system_that_catches_ctrl_c_spends_no_more_and_its_answer_does_not_count(model, server):
+    def stubborn(text):
+        for attempt in range(5):
+            with suppress(BaseException):
+                model.ask(text)
+                if (text, attempt) == ("b", 1):
+                    signal.raise_signal(signal.SIGINT)
+        return text
+
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(stubborn, [Case(letter, letter) for letter in "abc"])
+    run = load_run("stubborn")
+    assert (len(server.bodies), len(run.results), run.stopped) == (7, 1, "it was interrupted")
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import psutil
 import pytest
 from support import wait_until
 
@@ -13,7 +14,8 @@ from looplab.studio.process import EvalOutcome, EvalProcess, EvalRequest
 @pytest.fixture
 def start(write):
     def start_with(body, scorer="exact"):
-        write("bot.py", f"import os, sys, time, warnings\ndef bot(text):\n    {body}\n    return text")
+        imports = "import os, subprocess, sys, threading, time, warnings"
+        write("bot.py", f"{imports}\ndef bot(text):\n    {body}\n    return text")
         write("cases.csv", "input,expected\na,a\nb,b\n")
         return EvalProcess(EvalRequest("bot.py:bot", "cases.csv", [scorer], "-bot", 1), Path.cwd(), {})
 
@@ -49,3 +51,29 @@ def test_cancelling_keeps_what_was_done(start):
     process.cancel()
     assert "interrupted" in outcome_of(process).problem
     assert [result.input for result in load_run("-bot").results] == ["a"]
+
+
+def is_alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.parametrize(
+    ("then", "cancel"),
+    [
+        ("time.sleep(600)", True),
+        ("os._exit(7)", False),
+        ("threading.Thread(target=time.sleep, args=[600]).start()", False),
+    ],
+    ids=["cancelled", "crashed", "finished with a thread left over"],
+)
+def test_nothing_that_the_system_started_outlives_the_run(start, then, cancel):
+    program = "[sys.executable, '-c', 'import time; time.sleep(600)'], start_new_session=True"
+    process = start(f"os.mkdir('pid-%d' % subprocess.Popen({program}).pid); {then}")
+    wait_until(lambda: any(Path().glob("pid-*")))
+    if cancel:
+        process.cancel()
+    outcome_of(process)
+    wait_until(lambda: not any(is_alive(int(one.name[4:])) for one in Path().glob("pid-*")))

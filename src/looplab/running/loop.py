@@ -4,12 +4,13 @@ import contextvars
 import gc
 import math
 import os
+import signal
 import sys
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Iterable, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -84,6 +85,8 @@ def run_plan(
             ModelFiles(model_files_in(span for result in results.values() for span in result.trace)),
             outer=ledger_in_use(),
         )
+        if writer:
+            writer.why_stopped = partial(_why_stopped, ledger)
         schedule = Schedule(_jobs_left(begun, planner), ledger, begun)
         progress = until_the_end.enter_context(closing(Progress(plan, len(results))))
         if len(plan.cases) * plan.repeats >= MANY_TRIES and not gc.get_freeze_count():
@@ -92,6 +95,7 @@ def run_plan(
             until_the_end.callback(gc.unfreeze)
         until_the_end.enter_context(capturing())
         until_the_end.enter_context(taking_stray_work(ledger, runner.reads))
+        until_the_end.enter_context(_stopping_at_ctrl_c(ledger))
         if caller := callers_loop.get():
             caller.on_cancel(partial(_abandon, ledger, Interruption("it was cancelled")))
         try:
@@ -118,7 +122,7 @@ def run_plan(
             stop = _abandon(ledger, RunStopped(describe_error(error)))
             raise
         finally:
-            stopped = visible(hide_in_error(str(stop).rstrip("."))) if stop else None
+            stopped = _why_stopped(ledger)
             try:
                 plan = planner.revised(plan)
             finally:
@@ -156,6 +160,33 @@ def _abandon(ledger: Ledger, stop: RunStopped) -> RunStopped:
         if trace.ledger is ledger:
             trace.status = Status.ABANDONED
     return stop
+
+
+def _why_stopped(ledger: Ledger) -> str | None:
+    stop = ledger.stopped_by
+    return visible(hide_in_error(str(stop).rstrip("."))) if stop else None
+
+
+@contextmanager
+def _stopping_at_ctrl_c(ledger: Ledger) -> Iterator[None]:
+    """Stops the run before the system sees Ctrl-C, since a bare `except:` would catch it and spend on."""
+    usual = signal.getsignal(signal.SIGINT)
+    if not callable(usual) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def on_ctrl_c(number: int, frame: Any) -> None:
+        try:
+            usual(number, frame)
+        except KeyboardInterrupt:
+            _abandon(ledger, Interruption("it was interrupted"))
+            raise
+
+    signal.signal(signal.SIGINT, on_ctrl_c)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 def _way_to_make_tries(

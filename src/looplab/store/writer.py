@@ -5,7 +5,7 @@ import json
 import sqlite3
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -26,6 +26,8 @@ class RunWriter:
         self.path, self.run = path, run
         # These two are saved as they stand, so replace them as the run learns more.
         self.plan, self.discarded = plan, discarded
+        # Saved as soon as it has an answer, since a system that ignores the stop may have to be killed.
+        self.why_stopped: Callable[[], str | None] = lambda: None
         self._results: deque[tuple[int, int, int, bool, str]] = deque()
         self._payments: deque[PaymentRow] = deque()
         self._journal = Journal(path, run)
@@ -59,10 +61,12 @@ class RunWriter:
         self._journal.delete()
 
     def _keep_flushing(self) -> None:
+        saved = None
         try:
             while not self._closing.wait(FLUSH_SECONDS):
-                if self._results or self._payments:
-                    self._flush(stopped=None)
+                stopped = self.why_stopped()
+                if self._results or self._payments or stopped != saved:
+                    self._flush(saved := stopped)
         except LooplabError as failure:
             self._failure = failure
 

@@ -1,7 +1,8 @@
 """Runs an eval in a child process, which reads the user's files again and can always be stopped.
 
 When the child's standard input closes, it stops as if by Ctrl-C. So Cancel works in the same way on every
-operating system, and a run does not go on spending after Studio has closed.
+operating system, and a run does not go on spending after Studio has closed. A supervisor then ends the
+child if it has not stopped, and every program that it started.
 """
 
 import _thread
@@ -22,12 +23,13 @@ from pathlib import Path
 
 from looplab.cases import load_cases
 from looplab.datatypes import error_message
+from looplab.processes import supervised
 from looplab.redaction import hide_in_error
 from looplab.running import evaluate
 from looplab.store import MARK_VARIABLE
 from looplab.user_code import load_function, load_scorer
 
-SECONDS_BEFORE_KILL = 5
+SECONDS_TO_EXIT = 1
 LOG_CHARACTERS = 600
 
 
@@ -39,7 +41,7 @@ class EvalRequest:
     cases: str
     scorers: list[str]
     name: str
-    max_cost_usd: float
+    max_cost_usd: float | None
     group: str | None = None
     reading_options: dict[str, str] = field(default_factory=dict)
 
@@ -63,9 +65,10 @@ class EvalProcess:
         self._log, self._outcome_file = Path(scratch, "log"), Path(scratch, "outcome")
         # No bytecode is cached, since Python would miss an edit of the same length within one second.
         fixed = {"PYTHONIOENCODING": "utf-8", "TQDM_DISABLE": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+        command = [sys.executable, "-P", "-m", __name__, json.dumps(asdict(request)), str(self._outcome_file)]
         with self._log.open("wb") as log:
             self._child = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, json.dumps(asdict(request)), self._outcome_file],
+                supervised(command),
                 cwd=cwd,
                 env={**os.environ, **fixed, **settings, MARK_VARIABLE: self.mark},
                 stdin=subprocess.PIPE,
@@ -83,14 +86,11 @@ class EvalProcess:
 
     def cancel(self) -> None:
         self.cancelled = True
-        self._close_input()
-        timer = threading.Timer(SECONDS_BEFORE_KILL, self._child.kill)
-        timer.daemon = True
-        timer.start()
+        self.stop()
 
     def finish(self) -> EvalOutcome:
         """Waits for the child to end."""
-        self._close_input()
+        self.stop()
         status = self._child.wait()
         try:
             return EvalOutcome(**json.loads(self._outcome_file.read_bytes()))
@@ -98,7 +98,7 @@ class EvalProcess:
             log = self._log.read_text(encoding="utf-8", errors="replace")[-LOG_CHARACTERS:]
             return EvalOutcome(f"The process ended with status {status}.\n{log}".strip())
 
-    def _close_input(self) -> None:
+    def stop(self) -> None:
         assert self._child.stdin
         self._child.stdin.close()
 
@@ -148,3 +148,9 @@ if __name__ == "__main__":
     _interrupt_when_input_closes()
     outcome = _run_eval(EvalRequest(**json.loads(request_json)))
     Path(outcome_file).write_text(json.dumps(asdict(outcome)), encoding="ascii")
+    # Python would wait for the system's own threads, which could go on spending with no run to count it.
+    if outcome.problem:
+        os._exit(0)
+    deadline = threading.Timer(SECONDS_TO_EXIT, os._exit, [0])
+    deadline.daemon = True
+    deadline.start()
