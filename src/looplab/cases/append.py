@@ -18,8 +18,13 @@ from looplab.datatypes import LooplabError, canonical, column_key, inert
 SUFFIXES = (".csv", ".tsv")
 
 
-def append_case(path: Path, input: str, expected: str, others: Mapping[str, str]) -> None:
-    """Adds a row, and changes no byte that is there. `others` are written where it has such a column."""
+def append_case(
+    path: Path, input: str, expected: str, others: Mapping[str, str], options: Mapping[str, str] | None = None
+) -> None:
+    """Adds a row, and changes no byte that is there. `others` are written where it has such a column.
+
+    `options` are those that `load_cases` needs to read the file.
+    """
     if path.suffix.lower() not in SUFFIXES:
         raise LooplabError(f"{path.name}: cases can be added only to a .csv or .tsv file.")
     if not input.strip():
@@ -27,7 +32,7 @@ def append_case(path: Path, input: str, expected: str, others: Mapping[str, str]
     try:
         old = path.read_bytes() if path.exists() else b""
         rows = [["input", "expected", *others], [input, expected, *others.values()]]
-        added = _addition(old, input, expected, others) if old else csv_bytes(rows, path)
+        added = _addition(old, input, expected, others, options or {}) if old else csv_bytes(rows, path)
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab", buffering=0) as file:
             end = file.tell()
@@ -49,30 +54,41 @@ def csv_bytes(rows: list[list[Any]], path: Path) -> bytes:
     return "".join(_line(row, separator) + "\r\n" for row in rows).encode("utf-8-sig", "backslashreplace")
 
 
-def _addition(old: bytes, input: str, expected: str, others: Mapping[str, str]) -> bytes:
+def _addition(
+    old: bytes, input: str, expected: str, others: Mapping[str, str], options: Mapping[str, str]
+) -> bytes:
     """The bytes to add to the file, once it is certain that they will be read back as they were meant."""
-    text, encoding = decode(old, None)
-    table = read_csv(text, Columns())
+    if options.get("conversation"):
+        raise LooplabError(
+            "it has a row for each turn, so one row can't hold a case. Add it to another file."
+        )
+    wanted = Columns(options.get("input"), options.get("expected"), options.get("id"))
+    text, encoding = decode(old, options.get("encoding"))
+    table = read_csv(text, wanted)
     found = re.search(r"\r\n|\r|\n", text)
     line_end = found[0] if found else "\n"
-    line = _line(_cells(table, input, expected, others), table.separator)
+    line = _line(_cells(table, wanted, input, expected, others), table.separator)
     added = ("" if text.endswith(("\r", "\n")) else line_end) + line + line_end
-    longer = read_csv(text + added, Columns())
+    longer = read_csv(text + added, wanted)
     if longer.rows[:-1] != table.rows:
         raise LooplabError("this row would change how the others are read, so it was not added.")
-    case = cases_in(longer, Columns(), Path())[-1]
+    case = cases_in(longer, wanted, Path())[-1]
     for written, read in ((input, case.input), (expected, case.expected or "")):
         if isinstance(read, str) and read.split() != written.split():
             raise LooplabError("another tool's layout would misread this case. Add it to another file.")
     try:
-        return added.encode(encoding)
+        # Some encodings start with a byte-order mark, which belongs only at the start of the file.
+        encoded = added.encode(encoding).removeprefix("".encode(encoding))
     except UnicodeEncodeError as error:
         letter = added[error.start]
         raise LooplabError(f"it is in {encoding}, which lacks {letter!a}. Save it as CSV UTF-8.") from None
+    if decode(old + encoded, encoding)[0] != text + added:
+        raise LooplabError(f"a row in {encoding} would be misread after the others. Save it as CSV UTF-8.")
+    return encoded
 
 
-def _cells(table: Table, input: str, expected: str, others: Mapping[str, str]) -> list[str]:
-    columns = resolve(Columns(), table.header)
+def _cells(table: Table, wanted: Columns, input: str, expected: str, others: Mapping[str, str]) -> list[str]:
+    columns = resolve(wanted, table.header)
     assert columns.input
     if expected and not columns.expected:
         raise LooplabError(f"it has no column for the expected value, only {listed(table.header)}. Add one.")
