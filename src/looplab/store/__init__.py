@@ -2,6 +2,7 @@
 
 from looplab.store.agents import AgentVersion, list_agents, note_agent
 from looplab.store.database import store_path
+from looplab.store.locks import held_locks, running_alone
 from looplab.store.looks import LookTaken, SealedSet, add_look, find_or_add_sealed_set, mark_as_opened
 from looplab.store.migrations import FORMAT_VERSION
 from looplab.store.replies import Replies
@@ -17,4 +18,4 @@ from looplab.store.runs import (
     read_run,
 )
 from looplab.store.traces import StoredTrace, add_trace, read_traces
-from looplab.store.writer import Journal, RunWriter, running_alone
+from looplab.store.writer import Journal, RunWriter

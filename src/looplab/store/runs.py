@@ -13,6 +13,7 @@ from looplab.datatypes import Case, Description, Look, Result, ScoringSetup, Spe
 from looplab.datatypes.description import from_format_2
 from looplab.store.database import decoding, transaction
 from looplab.store.encoding import decode_cases, decode_result, encode, encode_cases
+from looplab.store.locks import held_locks, lock_file
 
 # Set by Studio for a process that it starts, to tell that run from any other of the same name.
 MARK_VARIABLE = "LOOPLAB_RUN_MARK"
@@ -75,6 +76,9 @@ class RunEntry:
     done: int  # tries that have a result
     mark: str | None
     tags: tuple[tuple[str, str], ...]
+    repeats: int
+    stopped: str | None
+    live: bool  # Whether a process is working on it now.
 
 
 def create_run(path: Path, plan: Plan, *, with_replies_of: int | None = None) -> int:
@@ -182,18 +186,23 @@ def list_runs(path: Path) -> list[RunEntry]:
     """Every run, newest first."""
     if not path.exists():
         return []
+    held = held_locks(path)  # Before and after, since a run may begin or end while the store is read.
     with transaction(path, write=False) as database:
         rows = database.execute(
-            "SELECT number, name, started, settings, total, count(passed), total(passed)"
+            "SELECT number, name, started, settings, stopped, total, count(passed), total(passed)"
             " FROM runs JOIN case_sets ON digest = case_set LEFT JOIN results ON run = number"
             " GROUP BY number ORDER BY number DESC"
         ).fetchall()
+    held |= held_locks(path)
     entries = []
     with decoding(path):
-        for number, name, started, encoded, total, done, passed in rows:
+        for number, name, started, encoded, stopped, total, done, passed in rows:
             settings = json.loads(encoded)
             planned = total * settings["repeats"]
             progress = total, passed / planned, done == planned, done
             mark, tags = settings.get("mark"), tuple(settings.get("tags", {}).items())
-            entries.append(RunEntry(number, name, settings["dataset"], started, *progress, mark, tags))
+            state = settings["repeats"], stopped, bool(held) and lock_file(path, f"@{number}") in held
+            entries.append(
+                RunEntry(number, name, settings["dataset"], started, *progress, mark, tags, *state)
+            )
     return entries

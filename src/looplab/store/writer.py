@@ -1,12 +1,10 @@
 """Saves a run as it goes, so that a crash loses a fraction of a second at most, and no paid reply."""
 
-import hashlib
 import json
-import sqlite3
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -120,34 +118,3 @@ class Journal:
     def delete(self) -> None:
         with explained(self._store):
             self._path.unlink(missing_ok=True)
-
-
-@contextmanager
-def running_alone(store: Path, reference: str) -> Iterator[None]:
-    """Refuses to start while another command works on the run of this name or @NUMBER, since both would pay.
-
-    The lock is an empty SQLite file, which works alike on every system, and is freed if its process dies.
-    """
-    digest = hashlib.sha256(reference.encode(errors="replace")).hexdigest()[:16]
-    file = store.with_name(f"run-{digest}.lock")
-    with explained(store):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        lock = sqlite3.connect(file, timeout=0, isolation_level=None)
-    with closing(lock):
-        with explained(store):
-            try:
-                lock.execute("PRAGMA journal_mode = OFF")
-                lock.execute("BEGIN EXCLUSIVE")
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                    raise
-                raise LooplabError(
-                    f"The run {reference} is still going on in another command or notebook. "
-                    "Wait for it to end, or stop it, and then try again."
-                ) from None
-        try:
-            yield
-        finally:
-            lock.close()
-            with suppress(OSError):
-                file.unlink()
