@@ -8,10 +8,18 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from ipywidgets import Widget
 from support import free_port
 
 # The browser can look up no other host, and fetches nothing by itself.
 FLAGS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking"]
+
+
+@pytest.fixture(autouse=True)
+def close_widgets():
+    """Each Studio has a thread that watches its store until its widgets are closed."""
+    yield
+    Widget.close_all()
 
 
 @pytest.fixture(scope="session")

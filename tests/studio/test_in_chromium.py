@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from clicking import expect, press, rows, search, seen
+from clicking import box, expect, press, rows, search, seen
 from scripted import calls, says, serving
 
 from looplab import Case, evaluate, load_cases, load_notes, load_run, record_traces, scorers
@@ -100,10 +100,9 @@ evaluate(system, [Case(n, n) for n in range(3000)], name=sys.argv[1])
             page.goto(url)
             for name in names:
                 seen(page, name)
-            seen(page, "incomplete")
+            seen(page, "Still running")
             Path("finish").touch()
             assert [writer.wait(60) for writer in writers] == [0, 0]
-            press(page, "Refresh")
             expect(page.locator(".ll-rate")).to_have_text(["100%", "100%"])
     finally:
         Path("finish").touch()
@@ -151,6 +150,7 @@ def test_reading_runs_traces_and_agents(page, served, shot, bot, theme):
         expect(page.locator(".ll-sides > div")).to_contain_text(
             ["The warranty is 2 years.", "We roast every Monday."]
         )
+        expect(box(page, "what went wrong")).to_be_visible()
         shot(f"sides-{theme}")
 
         press(page, "Agents")

@@ -36,8 +36,12 @@ def test_a_page_gives_its_verdict_chart_and_slices_and_opens_a_failure(page, mak
     expect(page.locator(".verdict")).to_contain_text(sentence)
     assert page.locator("img").evaluate("chart => chart.naturalWidth") > 1000
     expect(page.get_by_text("by channel")).to_be_visible()
-    step = page.get_by_text("look_up(").first
+    step = page.locator(".ll-call").first
     expect(step).to_be_hidden()
     page.locator("summary").first.click()
     expect(step).to_be_visible()
+    expect(step).to_contain_text("look_up")
     expect(step).to_contain_text(f"nothing {PLANTED}")
+    expect(page.locator("img")).to_have_css("filter", "none")
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("img")).to_have_css("filter", "invert(0.93) hue-rotate(180deg)")

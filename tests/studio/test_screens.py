@@ -1,15 +1,21 @@
 """What the screens say, read from their widgets with no browser."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import ipywidgets as widgets
+import pytest
+from scripted import says
 from support import wait_until
 
-from looplab import Case, evaluate, load_cases, load_run, scorers, seal, studio, traced
+from looplab import Case, evaluate, load_cases, load_notes, load_run, scorers, seal, studio, traced
 from looplab.datatypes import Log, Span, gap
-from looplab.store import note_agent, store_path
+from looplab.store import list_runs, note_agent, store_path
+from looplab.studio import live
 from looplab.studio.workspace import Workspace
+from looplab.systems import Agent
 
 
 def inside(box):
@@ -27,6 +33,10 @@ def press(view, name):
             one.label = name
             return None
     raise AssertionError(f"There is no button {name}")
+
+
+def control(view, name):
+    return next(one for one in inside(view) if getattr(one, "description", "") == name)
 
 
 def text_of(view):
@@ -86,7 +96,7 @@ def test_a_cell_that_is_run_again_shows_the_run_in_progress_and_can_cancel_it(wr
     wait_until(lambda: load_run(1).stopped == "it was interrupted")
 
 
-def test_side_by_side_ranks_the_latest_runs_that_were_scored_alike():
+def test_side_by_side_ranks_the_runs_that_were_scored_alike_even_if_they_share_a_name():
     cases = [Case(n, n) for n in range(20)]
     for name, system, scorer in [
         ("old", str, "contains"),
@@ -97,8 +107,8 @@ def test_side_by_side_ranks_the_latest_runs_that_were_scored_alike():
         evaluate(system, cases, name=name, scorers=[getattr(scorers, scorer)], tags={"model": "small"})
     view = studio()
     press(view, "Side by side")
-    assert "v2 passes the most, 100%, and is clearly ahead" in text_of(view)
-    assert "v1 small 5%" in text_of(view) and "old" not in text_of(view)
+    assert "v1 @2 small 100%" in text_of(view) and "v2 small 100%" in text_of(view)
+    assert "v1 @3 small 5%" in text_of(view) and "old" not in text_of(view)
 
 
 def score_a_log(*spans):
@@ -110,7 +120,8 @@ def test_what_could_not_be_read_is_named_however_long_the_trace_is():
     score_a_log(*steps, gap("a part of type <hologram>"))
     view = studio()
     press(view, "Open")
-    assert "not read a part of type &lt;hologram&gt; 100 more steps are not shown" in text_of(view)
+    assert "not read a part of type &lt;hologram&gt;" in text_of(view)
+    assert text_of(view).count("tool find result") == 300
     assert "Part of the trace was not read, so check the tools." in text_of(view)
 
 
@@ -174,3 +185,119 @@ def test_compare_gives_the_verdict_the_means_and_the_caveats():
     press(view, "Compare")
     for shown in ("Verdict: better", "exact mean 0.05 → 1.00", "v1 has 1 error."):
         assert shown in text_of(view)
+
+
+def go_to(view, address):
+    """As the page's script does."""
+    next(one for one in view.children if "ll-browser-address" in one._dom_classes).value = address
+
+
+def test_an_address_opens_its_case_past_any_filter_and_a_wrong_one_says_so():
+    cases = [Case("first", "x", id="a&b #1"), Case("second", "second")]
+    for _ in range(2):
+        evaluate(str, cases, repeats=2)
+    view = studio()
+    press(view, "Noted")
+    for tab in ("experiments", "traces", "run-eval"):
+        go_to(view, f"#{tab}?run=1&case=a%26b+%231&try=2")
+        assert "str @1 ✗ fail id a&amp;b #1" in text_of(view)
+        assert f"#{tab}?run=1&amp;case=a%26b+%231&amp;try=2" in view.children[-1].value
+    for address, problem in [("run=9", "There is no run @9"), ("run=1&case=z", "is not here")]:
+        go_to(view, f"#experiments?{address}")
+        assert problem in text_of(view) and "Pass rate" in text_of(view)
+    go_to(view, "#compare?before=1&after=2&case=a%26b+%231")
+    control(view, "Note").value = "from Compare"
+    assert [(note.id, note.note) for note in load_notes("notes.jsonl")] == [("a&b #1", "from Compare")]
+
+
+@pytest.mark.parametrize(
+    ("repeats", "tries", "shown"),
+    [
+        (1, 5, "the 5 cases that ran. "),
+        (3, 30, "the 23 cases that ran, on 1 of their 3 tries"),
+        (1, 0, "no scores"),
+    ],
+)
+def test_a_stopped_run_has_figures_for_the_cases_that_ran(repeats, tries, shown):
+    left = iter(range(tries))
+
+    def system(number):
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+        return number
+
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(system, [Case(n, n) for n in range(23)], repeats=repeats)
+    text = text_of(studio())
+    assert f"Stopped, since it was interrupted: {tries} of {23 * repeats} done" in text and shown in text
+    assert (f"100% system @1, stopped at {tries} of" in text) == ("exact 1.00" in text) == bool(tries)
+
+
+def test_a_live_run_is_told_from_one_that_was_killed():
+    view = studio()
+    script = "import looplab; looplab.evaluate(lambda _: input(), [looplab.Case('a', 'a')], name='slow')"
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE) as command:
+        try:
+            wait_until(lambda: "Still running: 0 of 1 done" in text_of(view))
+        finally:
+            command.kill()
+    wait_until(lambda: "Stopped, since its process crashed or was killed" in text_of(view))
+    assert "Stopped slow @1" in text_of(view) and not list_runs(store_path())[0].live
+
+
+def run_in_studio(write, server, body):
+    model = f"looplab.Model('openai:scripted', base_url={server.url!r}, price=(5, 50))"
+    write("bot.py", f"import looplab, time\nmodel = {model}\ndef bot(text):\n    {body}")
+    write("cases.csv", "input,expected\na,yes\nb,yes\n")
+    view = studio("bot.py:bot")
+    press(view, "Run eval")
+    return view
+
+
+def test_a_server_with_no_token_counts_runs_with_no_limit(write, server):
+    server.steps = [says(usage=None)]
+    view = run_in_studio(write, server, "return model.ask(text)")
+    control(view, "No limit").value = True
+    press(view, "Run")
+    wait_until(lambda: "Finished bot @1" in text_of(view))
+    assert (load_run(1).passed, load_run(1).max_cost_usd) == (2, None)
+
+
+def test_a_system_that_tries_for_ever_is_ended_at_its_limit(write, server, monkeypatch):
+    monkeypatch.setattr(live, "STUCK_SECONDS", 0)
+    body = "while True:\n        try: model.ask(text)\n        except Exception: time.sleep(0.05)"
+    view = run_in_studio(write, server, body)
+    control(view, "Spending limit, $").value = 0.025
+    press(view, "Run")
+    press(view, "Agents")
+    wait_until(lambda: "Why: it reached its spending cap of $0.025" in text_of(view))
+    assert len(server.bodies) == 3
+
+
+def test_agents_opens_on_the_version_that_was_used_last(model):
+    for instructions in ("Be brief.", "Be kind.", "Be brief."):
+        evaluate(Agent(instructions, model=model), [Case("a", "yes")])
+    view = studio()
+    press(view, "Agents")
+    assert control(view, "Version").label == "Version 1, used last"
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-16", "utf-8-sig"])
+def test_a_case_is_added_to_a_file_as_studio_was_told_to_read_it(write, encoding):
+    path = write("cases.csv", "input,Вопрос,Ответ\nweb,да,нет\n".encode(encoding))
+    options = {"input": "Вопрос", "expected": "Ответ", "encoding": encoding}
+    evaluate(str, [Case("где", "тут")])
+    view = studio()
+    press(view, "Data sets")
+    for name, value in zip(
+        ("Encoding", "Expected column", "Input column"), reversed(options.values()), strict=True
+    ):
+        control(view, name).value = value
+    press(view, "Experiments")
+    press(view, "Open")
+    control(view, "Data set").label = "cases.csv"
+    press(view, "Add to dataset")
+    assert [(case.input, case.expected) for case in load_cases(path, **options)] == [
+        ("да", "нет"),
+        ("где", "тут"),
+    ]

@@ -3,7 +3,6 @@ from scripted import calls, says
 
 from looplab import Case, LooplabError, evaluate, load_run, rescore, scorers, traced
 from looplab.datatypes import Reply, Result, Span
-from looplab.display.words import steps_of
 from looplab.results.costs import seconds_taken
 from looplab.systems import Agent
 
@@ -70,19 +69,3 @@ def test_a_customers_time_is_not_the_systems(replayed, on_the_clock):
         Span("model", "local", 3, number=1, parent=0, role="customer", reply=reply),
     )
     assert seconds_taken(Result(Case("hi"), "", {}, (), on_the_clock, trace=trace)) == 2
-
-
-def test_a_reader_sees_each_turn_of_a_conversation():
-    trace = [
-        Span("agent", "desk", number=0, arguments={"input": "Where is 7?"}),
-        Span("tool", "find", number=1, parent=0, arguments=7, result="Here"),
-        Span("agent", "desk", number=2, arguments="Cancel it."),
-        Span("tool", "cancel", number=3, parent=2, arguments=7, result="Done"),
-    ]
-    assert steps_of(trace) == [
-        ("user", "Where is 7?"),
-        ("tool", "find(7)\nHere"),
-        ("user", "Cancel it."),
-        ("tool", "cancel(7)\nDone"),
-    ]
-    assert steps_of(trace[:2]) == [("tool", "find(7)\nHere")]

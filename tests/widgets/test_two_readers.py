@@ -55,4 +55,4 @@ def test_a_log_is_read_with_its_steps(write):
     call = {"id": "1", "function": {"name": "find", "arguments": "{}"}}
     chat = [{"role": "user", "content": "Where?"}, {"role": "assistant", "tool_calls": [call]}]
     chat += [{"role": "tool", "tool_call_id": "1", "content": "Error: lost"}]
-    assert "failed: Error: lost" in Page(review(load_traces(write("log.json", json.dumps(chat))))).html
+    assert "Error: lost" in Page(review(load_traces(write("log.json", json.dumps(chat))))).html

@@ -10,13 +10,6 @@ from looplab.display.words import visible
 
 # These classes keep a notebook from setting text between dollar signs as mathematics.
 NO_MATHS = ("tex2jax_ignore", "mathjax_ignore")
-MOST_CHARACTERS = 20_000
-FIELDS_STYLE = Markup("""
-.ll-field { display: grid; grid-template-columns: 104px minmax(0, 1fr); gap: 12px; margin: 6px 0 }
-.ll-field > b { font-weight: 600; opacity: .7; overflow-wrap: anywhere }
-.ll-field > div { width: fit-content; max-width: 100% }
-.ll-block { white-space: pre-wrap; overflow-wrap: anywhere; max-height: 260px; overflow: auto }
-""")
 _NO_END_TAG = ("br", "img", "meta", "track")
 
 
@@ -36,11 +29,9 @@ def joined(parts: Iterable[str], between: str = "") -> Markup:
     return Markup.escape(between).join(part if isinstance(part, Markup) else visible(part) for part in parts)
 
 
-def block(value: Any, classes: str = "", most: int = MOST_CHARACTERS) -> Markup:
+def block(value: Any, classes: str = "") -> Markup:
     """A whole text, with its line breaks."""
     text = str(as_text(value))  # str(), since a user's output may itself be Markup.
-    if len(text) > most:
-        text = f"{text[:most]} [cut here]"
     return tag("div", joined(text.expandtabs(4).splitlines(), "\n"), class_=f"ll-block {classes}", dir="auto")
 
 
@@ -49,6 +40,6 @@ def field(name: str, html: Markup) -> Markup:
     return tag("div", tag("b", str(name)), html, class_="ll-field")
 
 
-def fields(parts: Iterable[tuple[str, Any]], most: int = MOST_CHARACTERS) -> Markup:
-    """Names and values in two columns, without the empty values. The page needs FIELDS_STYLE."""
-    return joined(field(name, block(value, most=most)) for name, value in parts if as_text(value))
+def fields(parts: Iterable[tuple[str, Any]]) -> Markup:
+    """Names and values in two columns, without the empty values. The page needs the conversation's STYLE."""
+    return joined(field(name, block(value)) for name, value in parts if as_text(value))

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 from markupsafe import Markup
 
 from looplab.datatypes import Result, is_chat
-from looplab.display.markup import FIELDS_STYLE, fields, joined, tag
+from looplab.display.conversation import STYLE, conversation
+from looplab.display.markup import joined, tag
 from looplab.display.report import Report
-from looplab.display.words import counted, one_line, steps_of
+from looplab.display.words import counted, one_line
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_IN_A_PAGE = 1000
-MOST_WITH_STEPS = 100
-LONGEST_STEP = 2000
+MOST_CHARACTERS_OF_FAILURES = 20_000_000
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _STYLE = """
 :root { color-scheme: light dark; --line: #8884; --blue: #0072B2; --red: #D55E00 }
@@ -29,11 +29,15 @@ section { border: 1px solid var(--line); border-radius: 8px; padding: 4px 16px 1
   overflow-x: auto }
 .passed { border-left: 6px solid var(--blue) } .failed { border-left: 6px solid var(--red) }
 table { border-collapse: collapse; width: 100%; font-size: 14px } tr { border-top: 1px solid var(--line) }
-details { border-top: 1px solid var(--line); padding: 6px 0; overflow-wrap: anywhere }
+section > details { border-top: 1px solid var(--line); padding: 6px 0; overflow-wrap: anywhere }
+section:has(> details) { overflow: visible }
 summary { cursor: pointer }
 th { white-space: normal !important }
 summary small { display: block; margin-left: 16px; opacity: .7 }
-details .ll-field { margin-left: 16px; font-size: 14px }
+section > details[open] > summary { position: sticky; top: 0; z-index: 1; padding-bottom: 6px;
+  background: Canvas }
+section > details > .ll-chat { margin: 0 16px 12px }
+@media screen and (prefers-color-scheme: dark) { img { filter: invert(.93) hue-rotate(180deg) } }
 h3 { font-size: 14px; margin: 12px 16px 0; opacity: .7 }
 """
 
@@ -45,7 +49,7 @@ def page_html(title: str, *parts: Markup) -> str:
         tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
         tag("meta", name="viewport", content="width=device-width"),
         tag("title", title),
-        tag("style", Markup(_STYLE), FIELDS_STYLE),
+        tag("style", Markup(_STYLE), STYLE),
     )
     return f"<!doctype html>\n{tag('html', head, tag('body', tag('h1', title), *parts), lang='en')}\n"
 
@@ -84,25 +88,20 @@ def failure_section(title: str, results: Sequence[Result], earlier: Sequence[Res
     """A list of failures, each of which opens to show it whole. `earlier` has the same cases' old results."""
     if not results:
         return section(title)
+    failures, size = [], 0
+    for place, result in enumerate(results[:MOST_IN_A_PAGE]):
+        failures.append(_failure(result, earlier[place] if earlier else None))
+        size += len(failures[-1])
+        if size > MOST_CHARACTERS_OF_FAILURES:
+            break
     note = f"{counted(len(results), 'case')}. Click one to open it."
-    if len(results) > MOST_IN_A_PAGE:
-        note += f" The first {MOST_IN_A_PAGE:,} are shown."
-    if any(result.trace for result in results[MOST_WITH_STEPS:]):
-        note += f" The first {MOST_WITH_STEPS} have their steps."
-    failures = [
-        _failure(result, earlier[place] if earlier else None, with_steps=place < MOST_WITH_STEPS)
-        for place, result in enumerate(results[:MOST_IN_A_PAGE])
-    ]
+    if len(failures) < len(results):
+        note += f" The first {len(failures):,} are shown."
     return section(title, Report("", [note]).markup(), *failures)
 
 
-def _failure(result: Result, earlier: Result | None, *, with_steps: bool) -> Markup:
+def _failure(result: Result, earlier: Result | None) -> Markup:
     start = result.input[0].get("content") if is_chat(result.input) else result.input
     summary = tag("summary", one_line(start, 120), tag("small", one_line(result.reason, 160)), dir="auto")
-    parts = [("input", result.input), ("expected", result.expected)]
-    if earlier:
-        parts.append(("before", earlier.error or earlier.output))
-    content = [summary, fields([*parts, ("output", result.output), ("why", result.reason)])]
-    if with_steps and (steps := steps_of(result.trace)):
-        content += [tag("h3", "Step by step"), fields(steps, LONGEST_STEP)]
-    return tag("details", *content)
+    remarks = [("before", earlier and (earlier.error or earlier.output)), ("why", result.reason)]
+    return tag("details", summary, conversation(result.case, result.output, result.trace, remarks))

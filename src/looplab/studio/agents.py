@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from itertools import islice
 from typing import Any
 
 import ipywidgets as widgets
@@ -12,10 +13,10 @@ from looplab.display.markup import block, field, joined, tag
 from looplab.display.words import percent
 from looplab.studio.controls import Screen, Shell, line
 from looplab.studio.panels import advice, div, heading, muted, pill
-from looplab.studio.workspace import label, when
+from looplab.studio.workspace import Place, label, when
 
 Definition = dict[str, Any]
-MOST_VERSIONS, MOST_RUNS = 20, 4
+MOST_VERSIONS, MOST_RUNS, TRACES_SEARCHED = 20, 4, 200
 NO_AGENTS = advice(
     "No agents yet",
     "An Agent shows here once an eval has run it. Each change to it makes a new version.",
@@ -32,7 +33,7 @@ class Agents(Screen):
         self._picture = widgets.HTML()
         super().__init__(shell, [line(self._name, self._version), self._picture], NO_AGENTS)
 
-    def refresh(self) -> None:
+    def refresh(self, place: Place) -> None:
         self._agents = store.list_agents(self.workspace.store)
         self.set_empty(not self._agents)
         if self._agents:
@@ -40,9 +41,22 @@ class Agents(Screen):
             self._choose_agent()
 
     def _choose_agent(self) -> None:
-        numbers = [version.number for version in reversed(self._agents[self._name.value])]
-        self.shell.set_options(self._version, {f"Version {n}": n for n in numbers}, numbers[0])
+        versions = self._agents[self._name.value]
+        in_use = self._used_last(versions)
+        names = {f"Version {n}{', used last' if n == in_use else ''}": n for n in range(len(versions), 0, -1)}
+        self.shell.set_options(self._version, names, in_use)
         self._draw()
+
+    def _used_last(self, versions: list[store.AgentVersion]) -> int:
+        """The number of the version that was used last, which after a revert is not the highest."""
+        started = {entry.number: entry.started for entry in self.workspace.entries()}
+        # Times are whole seconds, so the run's number settles a tie.
+        uses = [(one.created, 0, one.number) for one in versions]
+        uses += [(started[run], run, one.number) for one in versions for run in one.runs]
+        for trace in islice(store.read_traces(self.workspace.store), TRACES_SEARCHED):
+            own = [span for span in trace.spans if span.name == self._name.value]
+            uses += [(trace.ended, trace.number, span.version) for span in own if span.version]
+        return max(uses)[-1]
 
     def _draw(self) -> None:
         versions = self._agents[self._name.value][: self._version.value]

@@ -6,14 +6,17 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any, Generic, TypeVar
+from urllib.parse import urlencode
 
 import ipywidgets as widgets
 
-from looplab.datatypes import error_message
+from looplab.datatypes import LooplabError, error_message
+from looplab.display.markup import tag
 from looplab.studio import panels
-from looplab.studio.workspace import Workspace
+from looplab.studio.workspace import Place, Workspace
 
 PAGE_ROWS = 15
+CASE_KEYS = ("run", "case", "try", "trace")  # The parts of an address that name a case.
 Item = TypeVar("Item")
 
 
@@ -43,37 +46,60 @@ class Screen(ABC):
         self._parts, self._advice = parts, [widgets.HTML(advice)]
 
     @abstractmethod
-    def refresh(self) -> None:
-        """Reads the store or the files again, and draws the screen."""
+    def refresh(self, place: Place) -> None:
+        """Reads the store or the files again, and draws the screen, at this place if one is given."""
+
+    def place(self) -> Place:
+        """What the screen shows, for its address."""
+        return {}
+
+    def follow_runs(self) -> None:
+        """Called from another thread when a run has changed. A screen that shows runs draws them again."""
+        return
 
     def set_empty(self, is_empty: bool) -> None:
         self.view.children = self._advice if is_empty else self._parts
 
 
 class Shell:
-    """What the screens share: the workspace, a place for errors, and an overlay with a Back button."""
+    """What the screens share: the workspace, a line for errors, the address, and an overlay."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.problem = workspace, widgets.HTML()
-        self._thread = threading.local()  # A run's progress is drawn from another thread.
-        self._on_back: Callable[[], None]
+        self.lock = threading.RLock()  # A run's progress is drawn from another thread.
+        self._skip_callbacks = False
+        self.screen: Screen
+        self.tab, self._address = "", ""
+        self.address = widgets.HTML(layout={"display": "none"})  # page.jinja copies it to the address bar.
+        self.overlay_place: Place | None = None  # None while no overlay is open.
+        self.on_back: Callable[[], None] = lambda: None
         self._back = self.button("← Back", self._go_back)
         self._overlay_top, self._overlay, self._screen = line(self._back), stack(), stack()
         self.body = stack(self._overlay, self._screen)
 
-    def callback(self, action: Callable[[], object]) -> Callable[..., None]:
+    def callback(self, action: Callable[[], object], *, is_a_move: bool = True) -> Callable[..., None]:
         """Wraps an action so that its errors are shown. Otherwise they would go only to Jupyter's log."""
 
         def call(*_: object) -> None:
-            if getattr(self._thread, "skip_callbacks", False):
-                return
-            self.problem.value = ""
-            try:
-                action()
-            except Exception as error:
-                self.show_error(error)
+            with self.lock:
+                if self._skip_callbacks:
+                    return
+                self.problem.value = ""
+                try:
+                    action()
+                except Exception as error:
+                    self.show_error(error)
+                self.show_address(is_a_move=is_a_move)
 
         return call
+
+    def show_address(self, *, is_a_move: bool) -> None:
+        """The user's own move adds to the browser's history. Any other change replaces the latest entry."""
+        query = urlencode(self.screen.place() | (self.overlay_place or {}), errors="backslashreplace")
+        address = f"#{self.tab}?{query}".removesuffix("?")
+        if address != self._address:
+            self._address = address
+            self.address.value = tag("i", class_="ll-address", data_address=address, data_move=is_a_move)
 
     def show_error(self, error: Exception) -> None:
         self.problem.value = panels.notice(error_message(error), "bad")
@@ -81,11 +107,12 @@ class Shell:
     @contextmanager
     def without_callbacks(self) -> Iterator[None]:
         """For setting a control from code, which would otherwise count as the user's change."""
-        before, self._thread.skip_callbacks = getattr(self._thread, "skip_callbacks", False), True
-        try:
-            yield
-        finally:
-            self._thread.skip_callbacks = before
+        with self.lock:
+            before, self._skip_callbacks = self._skip_callbacks, True
+            try:
+                yield
+            finally:
+                self._skip_callbacks = before
 
     def button(self, text: str, action: Callable[[], object], **look: Any) -> Any:
         button = widgets.Button(description=text, **look)
@@ -112,24 +139,25 @@ class Shell:
             dropdown.options = list(options.items())
             dropdown.value = choice
 
-    def show_screen(self, screen: Screen) -> None:
-        self._screen.children = [screen.view]
-        self._set_overlay_visible(False)
+    def show_screen(self, tab: str, screen: Screen) -> None:
+        self.tab, self.screen, self._screen.children = tab, screen, [screen.view]
+        self._set_overlay(None)
 
-    def show_overlay(self, *children: Any, on_back: Callable[[], None]) -> None:
-        self._on_back = on_back
-        self._overlay.children = [self._overlay_top, *children]
-        if self._overlay.layout.display == "none":
-            self._set_overlay_visible(True)
+    def show_overlay(self, child: Any, place: Place, on_back: Callable[[], None]) -> None:
+        was_closed, self.on_back = self.overlay_place is None, on_back
+        self._overlay.children = [self._overlay_top, child]
+        self._set_overlay(place)
+        if was_closed:
             self._back.focus()  # Focusing the button scrolls the page back to the top.
 
     def _go_back(self) -> None:
-        self._set_overlay_visible(False)
-        self._on_back()
+        self._set_overlay(None)
+        self.on_back()
 
-    def _set_overlay_visible(self, visible: bool) -> None:
-        set_visible(self._overlay, visible)
-        set_visible(self._screen, not visible)
+    def _set_overlay(self, place: Place | None) -> None:
+        self.overlay_place = place
+        set_visible(self._overlay, place is not None)
+        set_visible(self._screen, place is None)
 
 
 class Table(Generic[Item]):
@@ -141,8 +169,10 @@ class Table(Generic[Item]):
         widths: Mapping[str, str],  # By each column's heading.
         cells: Callable[[Item], Sequence[Any]],
         open_item: Callable[[Item, "Table[Item]"], None] | None = None,
+        place_of: Callable[[Any], Place] = lambda item: item.place,
     ) -> None:
-        self._shell, self._cells, self._open_item = shell, cells, open_item
+        self._shell, self._cells, self._open_item, self._place_of = shell, cells, open_item, place_of
+        self._items: list[Item] = []
         self._widths, self._page, self.opened = " ".join(widths.values()), 0, 0
         self._key: Hashable = None
         self._rows = [self._row(offset) for offset in range(PAGE_ROWS)]
@@ -171,6 +201,22 @@ class Table(Generic[Item]):
         if self._open_item and self.has(index):
             self.opened = index
             self._open_item(self._items[index], self)
+
+    def open_at(self, place: Place, list_all: Callable[[], object] = lambda: None) -> None:
+        """Opens the case that an address names, if it names one. `list_all` takes off any filter."""
+        if not place.keys() & {"case", "trace"}:
+            return
+        wanted = {key: place[key] for key in CASE_KEYS if key in place}
+        if wanted not in map(self._place_of, self._items):
+            list_all()
+        places = list(map(self._place_of, self._items))
+        if wanted not in places:
+            raise LooplabError("The case that this address names is not here.")
+        self.open(places.index(wanted))
+
+    @property
+    def opened_place(self) -> Place:
+        return self._place_of(self._items[self.opened])
 
     def scroll_to_opened(self) -> None:
         self._turn_to(self.opened // PAGE_ROWS)

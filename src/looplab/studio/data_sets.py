@@ -13,6 +13,7 @@ from looplab.datatypes import Case, LooplabError, Result, as_text, content_id, i
 from looplab.display.files import json_if_nested
 from looplab.studio import panels
 from looplab.studio.controls import Screen, Shell, Table, classed, line, set_visible, stack
+from looplab.studio.workspace import Place
 from looplab.widgets.reading import matches
 
 HOW_TO_READ = "How to read this file"
@@ -44,7 +45,7 @@ class DataSets(Screen):
         parts = [line(self._file.dropdown, self._search), self._file.form, self._notice, self._table.view]
         super().__init__(shell, parts, NO_FILES)
 
-    def refresh(self) -> None:
+    def refresh(self, place: Place) -> None:
         self._file.refresh()
         self.set_empty(not self._file.path)
         if self._file.path:
@@ -117,10 +118,10 @@ class FileChooser:
         self._on_change()
 
 
-def _in_studio_words(message: str) -> str:
+def _in_studio_words(message: str, where: str = "") -> str:
     """Where a message from load_cases names an argument, names Studio's box for it instead."""
     for option, name in BOXES.items():
-        message = message.replace(how_to_name(option), f"the box “{name}”, under “{HOW_TO_READ}”")
+        message = message.replace(how_to_name(option), f"the box “{name}”, under “{HOW_TO_READ}”{where}")
     return message
 
 
@@ -179,11 +180,10 @@ class NewCaseForm:
         given, tools = self._input, {"expected_tools": self._tools.value.strip()}
         try:
             path = self._chosen_path()
-            append_case(path, as_text(json_if_nested(given)), self._expected.value.strip(), tools)
+            options = self._shell.workspace.reading_options.get(path)
+            append_case(path, as_text(json_if_nested(given)), self._expected.value.strip(), tools, options)
         except LooplabError as problem:  # Shown here, since the top of the page may be out of sight.
-            message = str(problem)
-            for column in ("input", "expected"):
-                message = message.replace(how_to_name(column), f"the header “{column}”")
+            message = _in_studio_words(str(problem), " in Data sets")
             self._notice.value = panels.notice(message, "bad")
             return
         notes = []

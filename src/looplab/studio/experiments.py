@@ -13,7 +13,16 @@ from looplab.results.costs import NO_CALLS_SEEN
 from looplab.studio import panels
 from looplab.studio.controls import Screen, Shell, Table, classed, line, set_visible, stack
 from looplab.studio.traces import TraceDetail, result_table
-from looplab.studio.workspace import data_set_of, label, run_before, traces_of, when
+from looplab.studio.workspace import (
+    Place,
+    TracedResult,
+    data_set_of,
+    entry_named,
+    label,
+    run_before,
+    traces_of,
+    when,
+)
 from looplab.widgets import review
 from looplab.widgets.reading import matches
 
@@ -38,6 +47,8 @@ class Experiments(Screen):
     def __init__(self, shell: Shell, detail: TraceDetail) -> None:
         self._entries: list[store.RunEntry] = []
         self._run: Run
+        self._charted: list[store.RunEntry] = []
+        self._newest_shown = 0  # The screen moves to a new run only once.
         self._data_set = shell.dropdown("Data set", self._choose_data_set)
         self._run_number = shell.dropdown("Run", self._choose_run)
         self._summary, self._ranking = widgets.HTML(), widgets.HTML()
@@ -51,15 +62,26 @@ class Experiments(Screen):
         self._cases = stack(tools, self._table.view)
         super().__init__(shell, [top, self._summary, self._cases], NO_RUNS)
 
-    def refresh(self) -> None:
-        known = {entry.number for entry in self._entries}
-        self._entries = self.workspace.entries()
-        self.set_empty(not self._entries)
-        if self._entries:
-            newest, is_new = self._entries[0], self._entries[0].number not in known
-            names = {name: name for name in map(data_set_of, self._entries)}
-            self.shell.set_options(self._data_set, names, data_set_of(newest) if is_new else None)
-            self._choose_data_set(newest.number if is_new else None)
+    def refresh(self, place: Place) -> None:
+        self._entries = entries = self.workspace.entries()
+        self.set_empty(not entries)
+        wanted = entry_named(place.get("run"), entries)
+        if not entries:
+            return
+        if not wanted and entries[0].number != self._newest_shown:
+            wanted, self._newest_shown = entries[0], entries[0].number
+        names = {name: name for name in map(data_set_of, entries)}
+        self.shell.set_options(self._data_set, names, wanted and data_set_of(wanted))
+        self._choose_data_set(wanted.number if wanted else None)
+        self._table.open_at(place, self._list_all)
+        if show := {"ranking": self._rank, "notes": self._review}.get(place.get("view", "")):
+            show()
+
+    def place(self) -> Place:
+        return {"run": str(self._run_number.value)} if self._run_number.value else {}
+
+    def follow_runs(self) -> None:
+        self.refresh(self.place())
 
     def _runs_of_data_set(self) -> list[store.RunEntry]:
         return [entry for entry in self._entries if data_set_of(entry) == self._data_set.value]
@@ -74,11 +96,12 @@ class Experiments(Screen):
         index = [entry.number for entry in entries].index(self._run_number.value)
         self._run = run = self.workspace.run(entries[index])
         first = max(0, index + 1 - MOST_BARS)  # The newest runs, or as new as still includes the chosen one.
-        charted = reversed(entries[first : first + MOST_BARS])
-        bars = [panels.bar(one, self.workspace.interval(one), one.number == run.number) for one in charted]
-        why = f"INCOMPLETE: {run.stopped or 'it crashed, or is still running'}."
-        warning = "" if run.complete else panels.notice(why, "warn", "Unfinished cases count as not passed.")
-        self._summary.value = panels.div("ll-stack", panels.bar_chart(bars), warning, panels.run_tiles(run))
+        self._charted = entries[first : first + MOST_BARS][::-1]
+        figures = self.workspace.rate_and_interval
+        chart = panels.bar_chart(
+            [panels.bar(one, figures(one), one is entries[index]) for one in self._charted]
+        )
+        self._summary.value = panels.div("ll-stack", chart, panels.run_summary(entries[index], run))
         set_visible(self._cases, not run.look)
         self._list()
 
@@ -88,48 +111,65 @@ class Experiments(Screen):
         key = (self._run.number, self._filter.value, self._search.value)
         self._table.fill(traces, "No case matches.", key)
 
+    def _list_all(self) -> None:
+        with self.shell.without_callbacks():
+            self._filter.value, self._search.value = "All cases", ""
+        self._list()
+
     def _is_listed(self, result: Result) -> bool:
         wanted = {"All cases": True, "Failures": not result.passed, "Noted": self.workspace.note_on(result)}
         texts = (result.id, result.expected, *self.workspace.texts_of(result))
         return bool(wanted[self._filter.value]) and matches(self._search.value, texts)
 
     def _rank(self) -> None:
-        """Ranks the latest run of each name and set of tags, if it was scored as the chosen run was."""
-        latest = {(one.name, one.tags): one for one in reversed(self._runs_of_data_set()) if one.complete}
-        runs = [self.workspace.run(entry) for entry in list(latest.values())[-MOST_BARS:]]
+        """Ranks the chart's complete runs that were scored as the chosen run was."""
+        runs = [self.workspace.run(entry) for entry in self._charted if entry.complete]
         alike = [run for run in runs if not list(run.scoring.changes_since(self._run.scoring))]
         self._ranking.value = rank(alike)._repr_html_() if len(alike) > 1 else NOTHING_TO_RANK
-        self.shell.show_overlay(self._ranking, on_back=self._list)
+        self.shell.show_overlay(self._ranking, {"view": "ranking"}, self._list)
 
     def _review(self) -> None:
-        self.shell.show_overlay(review(self._run, self.workspace.notes.path), on_back=self._list)
+        self.shell.show_overlay(review(self._run, self.workspace.notes.path), {"view": "notes"}, self._list)
 
 
 class Compare(Screen):
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Shell, detail: TraceDetail) -> None:
         self._entries: dict[int, store.RunEntry] = {}
         self._change: Comparison
-        self.wanted_run: int | None = None  # The next refresh shows this run as After.
+        self._detail, self._newest_shown = detail, 0
         self._before, self._after = (shell.dropdown(name, self._compare) for name in ("Before", "After"))
-        self._summary, self._both_traces = widgets.HTML(), widgets.HTML()
+        self._summary = widgets.HTML()
         self._filter = shell.on_change(widgets.ToggleButtons(), self._list)
-        self._table = Table(shell, PAIR_COLUMNS, _pair_cells, self._open)
+        self._table = Table(shell, PAIR_COLUMNS, _pair_cells, self._open, lambda pair: {"case": pair.id})
         self._cases = stack(self._filter, self._table.view)
         super().__init__(shell, [line(self._before, self._after), self._summary, self._cases], ONE_RUN)
 
-    def refresh(self) -> None:
-        entries, after = self.workspace.entries(), self.wanted_run
-        self.wanted_run = None
-        if after is None and entries and entries[0].number not in self._entries:
-            after = entries[0].number
+    def refresh(self, place: Place) -> None:
+        entries = self.workspace.entries()
+        before, after = (entry_named(place.get(side), entries) for side in ("before", "after"))
         self._entries = {entry.number: entry for entry in entries}
         self.set_empty(len(entries) < 2)
-        if len(entries) > 1:
-            options = {f"{label(entry)}, {data_set_of(entry)}": entry.number for entry in entries}
-            self.shell.set_options(self._after, options, after)
-            before = run_before(self._entries[self._after.value], entries) or entries[1]
-            self.shell.set_options(self._before, options, before.number if after else None)
-            self._compare()
+        if len(entries) < 2:
+            return
+        if not after and entries[0].number != self._newest_shown:
+            after, self._newest_shown = entries[0], entries[0].number
+        if after and not before:
+            before = run_before(after, entries) or entries[1]
+        options = {f"{label(entry)}, {data_set_of(entry)}": entry.number for entry in entries}
+        for dropdown, entry in ((self._before, before), (self._after, after)):
+            self.shell.set_options(dropdown, options, entry and entry.number)
+        self._compare()
+        if self._cases.layout.display != "none":
+            self._table.open_at(place, self._list_all)
+
+    def place(self) -> Place:
+        sides = {"before": self._before.value, "after": self._after.value}
+        return {side: str(number) for side, number in sides.items() if number}
+
+    def follow_runs(self) -> None:
+        shown = [self._entries.get(side.value) for side in (self._before, self._after)]
+        if not all(entry and entry.complete for entry in shown):
+            self.refresh(self.place())
 
     def _compare(self) -> None:
         runs = [self.workspace.run(self._entries[side.value]) for side in (self._before, self._after)]
@@ -152,11 +192,13 @@ class Compare(Screen):
         pairs = [pair for kind in CHANGES if chosen in ("all", kind) for pair in getattr(change, kind)]
         self._table.fill(pairs, "There are none.", (change.before.number, change.after.number, chosen))
 
+    def _list_all(self) -> None:
+        self.shell.set_options(self._filter, dict(self._filter.options), "all")
+        self._list()
+
     def _open(self, pair: Pair, table: Table[Pair]) -> None:
-        before = panels.trace_card(label(self._change.before), pair.before)
-        after = panels.trace_card(label(self._change.after), pair.after)
-        self._both_traces.value = panels.div("ll-sides", before, after)
-        self.shell.show_overlay(self._both_traces, on_back=table.scroll_to_opened)
+        before = TracedResult(label(self._change.before), pair.before, {})
+        self._detail.open(TracedResult(label(self._change.after), pair.after, {}), table, before)
 
 
 def _summary(change: Comparison) -> str:

@@ -1,4 +1,4 @@
-"""Studio's HTML: small pieces first, and then a run, a result and a trace, as every screen draws them."""
+"""Studio's HTML: small pieces first, and then a run, a result and a timeline, as every screen draws them."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -6,15 +6,19 @@ from typing import Any
 from markupsafe import Markup
 
 from looplab.datatypes import Result, Span, as_text
-from looplab.display.markup import block, field, fields, tag
+from looplab.display.conversation import conversation
+from looplab.display.markup import block, fields, tag
+from looplab.display.turns import messages_added, messages_sent
 from looplab.display.words import counted, decimals_for, dollars, on_scale, one_line, percent, said, seconds
 from looplab.results import Run
 from looplab.store import RunEntry
 from looplab.store.notes import Note
+from looplab.studio.workspace import finished_part, progress
 from looplab.widgets.notes import note_in_a_line
 
 CELL_CHARACTERS = 200
 MOST_SPANS = 200
+CRASHED = "its process crashed or was killed"
 NO_SPANS = "No step was traced. Calls to a Model, an Agent, a Retriever or a @traced function show here."
 
 
@@ -36,7 +40,7 @@ def heading(title: str, *beside: str) -> Markup:
 
 
 def notice(text: str, tone: str = "plain", *more: str) -> Markup:
-    return div(f"ll-notice ll-{tone}", tag("strong", text), *(div("", line) for line in more))
+    return div(f"ll-notice ll-{tone}", tag("strong", text) if text else "", *(div("", line) for line in more))
 
 
 def advice(title: str, text: str, code: str = "") -> Markup:
@@ -62,16 +66,20 @@ def row(cells: Sequence[Any], widths: str, classes: str = "") -> Markup:
     return div(f"ll-grid {classes}", *shown, style=f"grid-template-columns:{widths}")
 
 
-def bar(entry: RunEntry, interval: tuple[float, float], is_chosen: bool) -> Markup:
-    rate, (low, high) = entry.pass_rate, interval
-    detail = f"@{entry.number}" if entry.complete else f"@{entry.number}, incomplete"
-    plot = div(
-        "ll-plot",
-        div("ll-bar ll-chosen" if is_chosen else "ll-bar", style=f"height:{rate:.1%}"),
-        div("ll-whisker", style=f"bottom:{low:.1%};height:{high - low:.1%}"),
-        div("ll-rate", percent(rate), style=f"bottom:{high:.1%}"),
-    )
-    return div("ll-column", plot, div("ll-name", entry.name), div("ll-name ll-muted", detail))
+def bar(entry: RunEntry, figures: tuple[float, tuple[float, float]] | None, is_chosen: bool) -> Markup:
+    """A run's pass rate on the cases that have run. An unfinished run's bar is striped, and says so."""
+    drawn, detail = [], f"@{entry.number}"
+    if figures:
+        rate, (low, high) = figures
+        look = "ll-bar" + (" ll-chosen" if is_chosen else "") + ("" if entry.complete else " ll-unfinished")
+        drawn = [
+            div(look, style=f"height:{rate:.1%}"),
+            div("ll-whisker", style=f"bottom:{low:.1%};height:{high - low:.1%}"),
+            div("ll-rate", percent(rate), style=f"bottom:{high:.1%}"),
+        ]
+    if not entry.complete:
+        detail += f", {'running' if entry.live else 'stopped'} at {progress(entry)}"
+    return div("ll-column", div("ll-plot", *drawn), div("ll-name", entry.name), muted(detail))
 
 
 def bar_chart(bars: Sequence[str]) -> Markup:
@@ -80,7 +88,21 @@ def bar_chart(bars: Sequence[str]) -> Markup:
     return div("ll-card", title, div("ll-chart", axis, *bars))
 
 
-def run_tiles(run: Run) -> Markup:
+def run_summary(entry: RunEntry, run: Run) -> Markup:
+    """A run's figures. Those of an unfinished run are for the cases that have run, and a notice says so."""
+    part, warning = finished_part(run), Markup()
+    if not run.complete:
+        state = "Still running" if entry.live else f"Stopped, since {entry.stopped or CRASHED}"
+        covered = "There are no scores to show."
+        if part:
+            tries = f", on {part.repeats} of their {run.repeats} tries" if run.repeats > 1 else ""
+            covered = f"These figures are for the {counted(part.total, 'case')} that ran{tries}."
+        rest = "Reports and the gate count the rest as not passed."
+        warning = notice(f"{state}: {progress(entry)} done", "warn", f"{covered} {rest}")
+    return div("ll-stack", warning, tiles([*(_score_tiles(part) if part else ()), *_cost_tiles(run)]))
+
+
+def _score_tiles(run: Run) -> list[tuple[str, str, str]]:
     rate, low, high = (percent(share, decimals_for(run.total)) for share in (run.pass_rate, *run.interval))
     groups = len(set(run.groups.values()))
     grouped = f", as {counted(groups, 'group')}" if groups < run.total else ""
@@ -91,13 +113,17 @@ def run_tiles(run: Run) -> Markup:
     parts += [_mean_tile(run, name, found["mean"]) for name, found in run.summary().items()]
     if run.errors:
         parts.append(("Errors", f"{run.errors:,}", "counted as not passed"))
+    return parts
+
+
+def _cost_tiles(run: Run) -> list[tuple[str, str, str]]:
     counts = {"replayed": run.usage().replayed, "unanswered": run.unanswered}
     calls = [counted(run.calls, "model call")] if run.calls else []
     calls += [f"{count:,} {kind}" for kind, count in counts.items() if count]
-    parts.append(("Spent", run.spent, ", ".join(calls)))
+    parts = [("Spent", run.spent, ", ".join(calls))]
     median, slow = (run.costs.shown()[name] for name in ("median time", "95th percentile"))
     parts.append(("Time per case", median, f"median; 95th percentile {slow}"))
-    return tiles([*parts, *((name, value, "tag") for name, value in run.tags.items())])
+    return [*parts, *((name, value, "tag") for name, value in run.tags.items())]
 
 
 def _mean_tile(run: Run, name: str, value: float | None) -> tuple[str, str, str]:
@@ -138,34 +164,30 @@ def output(result: Result, note: Note | None = None) -> Markup:
 
 
 def trace_card(source: str, result: Result) -> Markup:
-    texts = fields([("input", result.input), ("expected", result.expected), ("output", result.output)])
-    scored = field("scores", scores(result)) if result.scores else ""
-    details = div("", texts, scored, fields([("why", result.reason)]))
-    return div("ll-card ll-stack", heading(source, verdict(result)), details, _timeline(result.trace))
+    chat = conversation(result.case, result.output, result.trace, [("why", result.reason)])
+    return div("ll-card ll-stack", heading(source, verdict(result)), chat, _timeline(result.trace))
 
 
 def _timeline(spans: Sequence[Span]) -> Markup:
-    """A row for each span, which opens to show what went in and what came out."""
+    """A row for each span, the scorers' too, which opens to show what went in and what came out."""
     if not spans:
         return muted(NO_SPANS)
     total_seconds = max(span.start + span.seconds for span in spans) or 1
-    model_calls = [span for span in spans if span.kind == "model" and span.role == "system"]
     depths: dict[int | None, int] = {None: -1}
-    rows = []
-    for index, span in enumerate(spans):
-        if span.kind == "gap":  # Shown however long the trace is, since it says that the rest is incomplete.
-            rows.append(div("ll-step ll-gap", pill("not read", "warn"), span.name))
-        elif index < MOST_SPANS:
-            depths[span.number] = depths.get(span.parent, -1) + 1
-            is_open = span.kind == "retrieval" or span.error is not None or span in model_calls[-1:]
-            rows.append(_span_row(span, depths[span.number], total_seconds, is_open))
+    rows, last_call = [], None
+    for span in spans[:MOST_SPANS]:
+        depths[span.number] = depths.get(span.parent, -1) + 1
+        details = _model_details(span, last_call) if span.kind == "model" else _span_details(span)
+        rows.append(_span_row(span, details, depths[span.number], total_seconds))
+        last_call = span if span.kind == "model" else last_call
     if len(rows) < len(spans):
-        rows.append(muted(f"{len(spans) - len(rows):,} more steps are not shown."))
-    return div("ll-timeline", *rows)
+        rows.append(muted(f"The timeline leaves out the last {counted(len(spans) - len(rows), 'step')}."))
+    title = tag("summary", f"Timeline of {counted(len(spans), 'step')}, with times, prompts and costs")
+    return tag("details", title, *rows, class_="ll-timeline")
 
 
-def _span_row(span: Span, depth: int, total_seconds: float, is_open: bool) -> Markup:
-    kind = "scorer" if span.role == "scorer" else span.kind
+def _span_row(span: Span, details: list[tuple[str, Any]], depth: int, total_seconds: float) -> Markup:
+    kind = "scorer" if span.role == "scorer" else span.kind.replace("gap", "not read")
     title = div(
         "ll-step-title",
         pill(f"{kind} failed", "bad") if span.error is not None else pill(kind),
@@ -176,8 +198,8 @@ def _span_row(span: Span, depth: int, total_seconds: float, is_open: bool) -> Ma
     position = f"margin-left:{span.start / total_seconds:.1%};width:{span.seconds / total_seconds:.1%}"
     bar = div("ll-track", div("ll-span ll-chosen" if kind == "model" else "ll-span", style=position))
     duration = div("ll-muted ll-time", seconds(span.seconds) if span.wall_time or span.seconds else "")
-    details = div("", fields([*_span_details(span), ("error", span.error)]))
-    return tag("details", tag("summary", title, bar, duration), details, class_="ll-step", open=is_open)
+    opened = div("", fields([*details, ("error", span.error)]))
+    return tag("details", tag("summary", title, bar, duration), opened, class_="ll-step")
 
 
 def _span_summary(span: Span) -> str:
@@ -189,19 +211,17 @@ def _span_summary(span: Span) -> str:
 
 
 def _span_details(span: Span) -> list[tuple[str, Any]]:
-    if span.kind == "model":
-        return _model_details(span)
     if span.kind == "message":
         return [(span.name, span.arguments)]
     arguments = span.arguments if isinstance(span.arguments, dict) else {"arguments": span.arguments}
-    given = list(arguments.items())
-    if span.kind == "retrieval" and isinstance(span.result, list):
-        return given + [(f"passage {rank}", _passage(found)) for rank, found in enumerate(span.result, 1)]
-    return [*given, ("result", span.result)]
+    return [*arguments.items(), ("result", span.result)]
 
 
-def _model_details(span: Span) -> list[tuple[str, Any]]:
-    turns = [(str(turn.get("role")), said(turn)) for turn in (span.request or {}).get("messages") or ()]
+def _model_details(span: Span, last_call: Span | None) -> list[tuple[str, Any]]:
+    added = messages_added(last_call, span)
+    turns = [(str(turn.get("role", "")), said(turn) or turn) for turn in added or messages_sent(span)]
+    if added:
+        turns.insert(0, ("first", "the messages of the model call before this one"))
     cost = f"cost {dollars(span.cost_usd, at_least=bool(span.unanswered))}"
     reply = span.reply
     if reply is None:
@@ -210,10 +230,3 @@ def _model_details(span: Span) -> list[tuple[str, Any]]:
     used = f"{read} tokens in, {written} out; {'replayed' if reply.replayed else cost}"
     texts = [("thinking", reply.thinking), ("reply", said(reply.message))]
     return [*turns, *texts, ("model", reply.model), ("used", used)]
-
-
-def _passage(found: Any) -> Any:
-    if not isinstance(found, dict) or "text" not in found:
-        return found
-    about = ", ".join(f"{name} {as_text(value)}" for name, value in found.items() if name != "text")
-    return f"{as_text(found['text'])}\n({about})" if about else found["text"]

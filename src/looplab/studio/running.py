@@ -1,23 +1,20 @@
 """The Run eval screen: choose what to run, watch it, and go on to Compare."""
 
-import threading
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import ipywidgets as widgets
 
-from looplab import store
 from looplab.datatypes import LooplabError
-from looplab.display.words import command, counted
+from looplab.display.words import command
 from looplab.results.groups import check_group
 from looplab.studio import panels
 from looplab.studio.controls import Screen, Shell, classed, line, set_visible, stack
 from looplab.studio.data_sets import NO_FILES, FileChooser
+from looplab.studio.live import RunBar
 from looplab.studio.process import EvalProcess, EvalRequest
 from looplab.studio.traces import TraceDetail, result_table
-from looplab.studio.workspace import label, run_before, traces_of
+from looplab.studio.workspace import Place, entry_named, run_before, traces_of
 
-POLL_SECONDS = 0.5
 ANSWER_SCORERS = ("exact", "contains", "token_f1", "number")
 TOOL_SCORERS = ("tool_selection", "tool_arguments", "tool_success")
 SCORERS = (*ANSWER_SCORERS, *TOOL_SCORERS, "assertions", "judge", "rubric")
@@ -26,12 +23,10 @@ NO_SYSTEM = panels.advice(
     "Open Studio with the function or agent that you want to test:",
     f'{command("studio", "--system", "bot.py:answer")}\nstudio("bot.py:answer")    # in a notebook',
 )
-# One for each store. Running a notebook's cell again makes a new Studio, which must show the old one's run.
-LIVE_RUNS: dict[Path, EvalProcess] = {}
 
 
 class RunEval(Screen):
-    """The form for a run. Its `progress_bar` goes above every screen, so that no run spends money unseen."""
+    """The form for a run, and the results of the latest run that a Studio started."""
 
     def __init__(
         self,
@@ -39,26 +34,18 @@ class RunEval(Screen):
         system: str | None,
         scorers: Sequence[str],
         detail: TraceDetail,
-        open_comparison: Callable[[int | None], None],
+        bar: RunBar,
+        open_comparison: Callable[[Place], None],
     ) -> None:
-        self._system = system or ""
-        self._live: EvalProcess | None = None
-        self._entry: store.RunEntry | None = None
-        self._status = classed(widgets.HTML(), "ll-grow")
-        cancel = shell.button("Cancel", self._cancel)
-        self.progress_bar = classed(line(self._status, cancel), "ll-in-progress")
+        self._system, self._bar = system or "", bar
         self._start = shell.button("Run", self._run, button_style="primary")
         self._compare = shell.button(
-            "Compare with the last run",
-            lambda: open_comparison(self._entry.number if self._entry else None),
-            disabled=True,
+            "Compare with the last run", lambda: open_comparison({"after": bar.latest_run or ""})
         )
-        self._ending, self._summary, self._table = widgets.HTML(), widgets.HTML(), result_table(shell, detail)
-        set_visible(self.progress_bar, False)
-        set_visible(self._table.view, False)
+        self._summary, self._table = widgets.HTML(), result_table(shell, detail)
+        self._results = stack(self._summary, self._table.view)
         form = classed(stack(*self._form(shell, scorers), line(self._start, self._compare)), "ll-card")
-        parts = [form, self._ending, self._summary, self._table.view]
-        super().__init__(shell, parts, NO_FILES if system else NO_SYSTEM)
+        super().__init__(shell, [form, self._results], NO_FILES if system else NO_SYSTEM)
 
     def _form(self, shell: Shell, own_scorers: Sequence[str]) -> list[object]:
         look = {"style": {"description_width": "110px"}, "layout": {"width": "420px"}}
@@ -73,6 +60,8 @@ class RunEval(Screen):
         )
         narrow = {"style": {"description_width": "auto"}, "layout": {"width": "220px"}}
         self._limit = widgets.FloatText(1, step=0.5, description="Spending limit, $", **narrow)
+        self._no_limit = widgets.Checkbox(description="No limit", indent=False, layout={"width": "auto"})
+        widgets.dlink((self._no_limit, "value"), (self._limit, "disabled"))
         self._scorers = [
             widgets.Checkbox(name == "contains", description=name, indent=False, layout={"width": "auto"})
             for name in (*SCORERS, *own_scorers)
@@ -82,22 +71,33 @@ class RunEval(Screen):
             widgets.HTML(panels.heading(self._system, "Each run reads your files again.")),
             line(self._file.dropdown, self._name),
             line(scorers_label, *self._scorers),
-            line(self._judge, self._limit),
+            line(self._judge, self._limit, self._no_limit),
             line(self._group),
             self._file.form,
         ]
 
-    def refresh(self) -> None:
+    def refresh(self, place: Place) -> None:
         self._file.refresh()
         self.set_empty(not (self._system and self._file.path))
+        if entry_named(place.get("run"), self.workspace.entries()):
+            self._bar.latest_run = place["run"]
+        self.follow_runs()
+        self._table.open_at(place)
 
-    def follow_any_live_run(self) -> None:
-        if not self._live and (live := LIVE_RUNS.get(self.workspace.store)):
-            self._follow(live)
+    def follow_runs(self) -> None:
+        entries = self.workspace.entries()
+        entry = entry_named(self._bar.latest_run, entries)
+        self._start.disabled = self._bar.is_busy
+        self._compare.disabled = not (entry and entry.done and not entry.live and run_before(entry, entries))
+        set_visible(self._results, entry is not None)
+        if entry:
+            run = self.workspace.run(entry)
+            self._summary.value = panels.run_summary(entry, run)
+            self._table.fill(traces_of(run)[::-1], "No case has finished yet.", entry.number)
 
     def _run(self) -> None:
-        self.follow_any_live_run()
-        if self._live:
+        self._bar.update()  # Another tab may have started a run a moment ago.
+        if self._bar.is_busy:
             return
         name, group = " ".join(self._name.value.split()), self._group.value.strip() or None
         scorers = [box.description for box in self._scorers if box.value]
@@ -106,68 +106,9 @@ class RunEval(Screen):
         if not name:
             raise LooplabError("Give the run a name.")
         check_group(self._file.load(), group)  # So that a bad file or column is refused at once.
-        file, limit = str(self._file.path), self._limit.value
+        file, limit = str(self._file.path), None if self._no_limit.value else self._limit.value
         request = EvalRequest(self._system, file, scorers, name, limit, group, self._file.options)
         settings = {"LOOPLAB_HOME": str(self.workspace.store.parent)}
         if judge := self._judge.value.strip():
             settings["LOOPLAB_JUDGE_MODEL"] = judge
-        self._follow(EvalProcess(request, self.workspace.cwd, settings))
-
-    def _cancel(self) -> None:
-        if live := self._live:
-            live.cancel()
-
-    def _follow(self, live: EvalProcess) -> None:
-        self._live = LIVE_RUNS[self.workspace.store] = live
-        self._start.disabled, self._compare.disabled, self._entry = True, True, None
-        self._ending.value, self._summary.value = "", ""
-        self._status.value = panels.notice(f"Starting {live.name}...")
-        set_visible(self._table.view, False)
-        set_visible(self.progress_bar, True)
-        threading.Thread(target=self._watch, args=[live], daemon=True).start()
-
-    def _watch(self, live: EvalProcess) -> None:
-        """Runs in a thread of its own until the eval's process has ended."""
-        try:
-            while live.wait(POLL_SECONDS) is None:
-                self._draw_progress(live)
-            self._draw_progress(live)
-            ending = self._how_it_ended(live)
-        except Exception as error:  # A run that can't be shown must not go on spending.
-            live.cancel()
-            live.finish()
-            self.shell.show_error(error)
-            ending = panels.notice("Stopped, since Studio could not read the run.", "bad")
-        if LIVE_RUNS.get(self.workspace.store) is live:
-            LIVE_RUNS.pop(self.workspace.store, None)
-        self._live, self._start.disabled = None, False
-        set_visible(self.progress_bar, False)
-        self._ending.value = ending
-
-    def _draw_progress(self, live: EvalProcess) -> None:
-        own = [one for one in self.workspace.entries() if (one.mark, one.name) == (live.mark, live.name)]
-        # If the system itself calls evaluate(), those runs have the same mark, and a later number.
-        entry = min(own, key=lambda one: one.number, default=None)
-        if entry is None or entry == self._entry:
-            return
-        self._entry, run = entry, self.workspace.run(entry)
-        done = f"{entry.done:,} of {entry.total:,} done"
-        self._status.value = panels.notice(f"Running: {done}, in {label(entry)}")
-        self._summary.value = panels.run_tiles(run)
-        self._table.fill(traces_of(run)[::-1], "No case has finished yet.", entry.number)
-        set_visible(self._table.view, True)
-
-    def _how_it_ended(self, process: EvalProcess) -> str:
-        outcome, entry, kept = process.finish(), self._entry, []
-        if entry:
-            self._compare.disabled = not (entry.done and run_before(entry, self.workspace.entries()))
-            kept = [f"{entry.done:,} of {entry.total:,} results are kept. The rest count as not passed."]
-        if entry and entry.complete:
-            errors = [result.error for result in self.workspace.run(entry).results if result.error]
-            if not errors:
-                return panels.notice(f"Finished {label(entry)}", "good", *outcome.warnings)
-            headline = f"Finished {label(entry)}, with {counted(len(errors), 'error')}"
-            return panels.notice(headline, "warn", f"The first error: {errors[0]}", *outcome.warnings)
-        if process.cancelled:
-            return panels.notice("Cancelled", "warn", *kept)
-        return panels.notice("Stopped", "bad", *(outcome.problem or "").splitlines(), *kept)
+        self._bar.follow(EvalProcess(request, self.workspace.cwd, settings))

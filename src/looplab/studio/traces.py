@@ -7,11 +7,12 @@ import ipywidgets as widgets
 
 from looplab import store
 from looplab.datatypes import Result
+from looplab.display.words import one_line
 from looplab.studio import panels
-from looplab.studio.controls import Screen, Shell, Table, classed, line, set_visible, stack
+from looplab.studio.controls import Screen, Shell, Table, line, set_visible
 from looplab.studio.data_sets import NewCaseForm
-from looplab.studio.workspace import TracedResult, label, traces_of
-from looplab.widgets.controls import FormSlot, NoteForm
+from looplab.studio.workspace import Place, TracedResult, entry_named, label, traces_of
+from looplab.widgets.controls import TO_THE_TOP, FormSlot, NoteForm, reading_view
 from looplab.widgets.notes import blank_note
 from looplab.widgets.reading import matches
 
@@ -30,32 +31,37 @@ class TraceDetail:
 
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
-        self._table: Table[TracedResult]
+        self._table: Table[Any]
         self._card, self._note_title, self._position = widgets.HTML(), widgets.HTML(), widgets.HTML()
-        self._slot, self._new_case = FormSlot(), NewCaseForm(shell)
+        self._verdict, self._slot, self._new_case = widgets.HTML(), FormSlot(), NewCaseForm(shell)
         self._previous = shell.button("Previous case", lambda: self._table.open(self._table.opened - 1))
         self._next = shell.button("Next case", lambda: self._table.open(self._table.opened + 1))
-        note = classed(stack(self._note_title, self._slot.view), "ll-card")
         moves = line(self._previous, self._next, self._position)
-        self._parts = [moves, self._card, note, self._new_case.view]
+        beside = [moves, self._verdict, self._note_title, self._slot.view]
+        self._view = reading_view([self._card, self._new_case.view], beside)
 
-    def open(self, trace: TracedResult, table: Table[TracedResult]) -> None:
-        self._table = table
-        self._show_note(trace.result)  # First, so that the previous case's form never shows under this one.
-        self._card.value = panels.trace_card(trace.source, trace.result)
+    def open(self, trace: TracedResult, table: Table[Any], before: TracedResult | None = None) -> None:
+        """`before` is an earlier run's try at the same case, to show beside this one."""
+        self._table, result = table, trace.result
+        # First, so that the previous case's form never shows beside this one.
+        self._show_note(result, f"Your note on {trace.source}" if before else "Your note")
+        cards = [panels.trace_card(one.source, one.result) for one in (before, trace) if one]
+        self._card.value = TO_THE_TOP + panels.div("ll-sides", *cards)
+        why = panels.muted(one_line(result.reason, 140))
+        self._verdict.value = panels.div("", panels.verdict(result), panels.scores(result), why)
         self._position.value = panels.muted(f"{table.opened + 1:,}{table.of_total}")
         self._previous.disabled, self._next.disabled = table.opened == 0, not table.has(table.opened + 1)
-        self._new_case.show(trace.result)
-        self._shell.show_overlay(*self._parts, on_back=table.scroll_to_opened)
+        self._new_case.show(result)
+        self._shell.show_overlay(self._view, table.opened_place, table.scroll_to_opened)
 
-    def _show_note(self, result: Result) -> None:
+    def _show_note(self, result: Result, title: str) -> None:
         notes, blank = self._shell.workspace.notes, blank_note(result.case, result.output)
         notes.refresh()
 
         def show_title() -> None:
             file = self._shell.workspace.short_path(notes.path)
             status = f"Saved in {file}" if notes.on(blank) else "It is saved as you type."
-            self._note_title.value = panels.heading("Your note", status)
+            self._note_title.value = panels.heading(title, status)
 
         form = NoteForm(notes, blank, (), show_title)
         set_visible(form.expected, False)  # The form for a new case has a box of the same name.
@@ -84,12 +90,18 @@ class Traces(Screen):
         self._table = Table(shell, COLUMNS, self._cells, detail.open)
         super().__init__(shell, [line(self._source, self._search), self._table.view], NO_TRACES)
 
-    def refresh(self) -> None:
+    def refresh(self, place: Place) -> None:
         self._entries = self.workspace.entries()
         self.set_empty(not self._entries and not any(self.workspace.outside_traces()))
         runs = {label(entry): entry.number for entry in self._entries}
         self.shell.set_options(self._source, {EVERYTHING: EVERYTHING, OUTSIDE: OUTSIDE, **runs})
         self._list()
+        self._table.open_at(place, lambda: self._list_all(entry_named(place.get("run"), self._entries)))
+
+    def _list_all(self, entry: store.RunEntry | None) -> None:
+        with self.shell.without_callbacks():
+            self._source.value, self._search.value = entry.number if entry else OUTSIDE, ""
+        self._table.fill(list(self._traces()), "No trace matches.", None)
 
     def _list(self) -> None:
         query = self._search.value

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from looplab import store
 from looplab.cases.files import SUFFIXES
-from looplab.datatypes import Case, Result, Span, TryError
+from looplab.datatypes import Case, LooplabError, Result, Span, TryError
 from looplab.display.words import counted
 from looplab.redaction import hide_in_trace, remember_settings
 from looplab.results.run import Run, read_run
@@ -20,6 +21,7 @@ from looplab.widgets.notes import Notes, blank_note
 CASE_WORDS = ("case", "eval", "data", "test", "question", "ticket", "golden", "dev")
 NOTES_AND_RECORDINGS = (b'{"notes_format": ', b'{"format": 1, "key": ')  # How those files begin.
 CACHED_RUNS = 8
+Place = dict[str, str]  # The part of an address that says what a screen shows, such as its run and its case.
 
 
 class TracedResult(NamedTuple):
@@ -27,14 +29,22 @@ class TracedResult(NamedTuple):
 
     source: str
     result: Result
+    stored_as: Place  # The number of its run, or of its trace.
+
+    @property
+    def place(self) -> Place:
+        if "trace" in self.stored_as:
+            return self.stored_as
+        repeat = {"try": str(self.result.repeat + 1)} if self.result.repeat else {}
+        return {**self.stored_as, "case": self.result.id, **repeat}
 
 
 class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder, self.cwd, self.store = folder, Path.cwd(), store.store_path()
-        self._cached_run = lru_cache(CACHED_RUNS)(read_run)
+        self._cached_run = lru_cache(CACHED_RUNS)(lambda entry: read_run(self.store, entry.number))
         # A chart needs many runs' confidence intervals, and each takes a whole run to work out.
-        self.interval = cache(lambda entry: self.run(entry).interval)
+        self.rate_and_interval = cache(self._rate_and_interval)
         self.notes = Notes(folder / "notes.jsonl")
         self.reading_options: dict[Path, dict[str, str]] = {}  # For load_cases, by file.
 
@@ -55,9 +65,11 @@ class Workspace:
         return store.list_runs(self.store)
 
     def run(self, entry: store.RunEntry) -> Run:
-        if entry.complete:
-            return self._cached_run(self.store, entry.number)
-        return read_run(self.store, entry.number)
+        return read_run(self.store, entry.number) if entry.live else self._cached_run(entry)
+
+    def _rate_and_interval(self, entry: store.RunEntry) -> tuple[float, tuple[float, float]] | None:
+        part = finished_part(self.run(entry))
+        return (part.pass_rate, part.interval) if part else None
 
     def outside_traces(self) -> Iterator[TracedResult]:
         remember_settings()
@@ -67,7 +79,7 @@ class Workspace:
             given, answer = _input_and_output(root)
             errors = () if root.error is None else (TryError("system", root.error),)
             result = Result(Case(given), answer, {}, errors, root.seconds, 0, spans)
-            yield TracedResult(f"Outside evals, {when(stored.ended)}", result)
+            yield TracedResult(f"Outside evals, {when(stored.ended)}", result, {"trace": str(stored.number)})
 
     def data_sets(self) -> dict[str, Path]:
         """The files of cases, by their short paths. It looks one folder deep."""
@@ -94,7 +106,31 @@ def label(run: Run | store.RunEntry) -> str:
 
 def traces_of(run: Run) -> list[TracedResult]:
     """A run's tries. A run on sealed cases holds only placeholders, so it gives none."""
-    return [] if run.look else [TracedResult(label(run), result) for result in run.results]
+    source, stored_as = label(run), {"run": str(run.number)}
+    return [] if run.look else [TracedResult(source, result, stored_as) for result in run.results]
+
+
+def finished_part(run: Run) -> Run | None:
+    """The part of a run that has results, if any. Of repeats, it has the rounds that were finished."""
+    if run.complete:
+        return run
+    rounds = max(1, min(map(len, run.tries.values())))
+    results = [result for tries in run.tries.values() for result in tries[:rounds]]
+    if not results or run.look:  # A figure for a few sealed cases would give those cases away.
+        return None
+    return replace(run, repeats=rounds, results=results).only({result.id for result in results})
+
+
+def entry_named(number: str | None, entries: list[store.RunEntry]) -> store.RunEntry | None:
+    """The run whose number is in an address, or None if the address has none."""
+    entry = next((entry for entry in entries if str(entry.number) == number), None)
+    if number and not entry:
+        raise LooplabError(f"There is no run @{number} in this store.")
+    return entry
+
+
+def progress(entry: store.RunEntry) -> str:
+    return f"{entry.done:,} of {entry.total * entry.repeats:,}"
 
 
 def data_set_of(entry: store.RunEntry) -> str:

@@ -11,9 +11,10 @@ import ipywidgets as widgets
 from markupsafe import Markup
 
 from looplab.datatypes import LooplabError, as_text, tidy
-from looplab.display.markup import FIELDS_STYLE, NO_MATHS, fields, tag
+from looplab.display import conversation
+from looplab.display.markup import NO_MATHS, tag
 from looplab.display.report import Report
-from looplab.display.words import counted
+from looplab.display.words import counted, one_line
 from looplab.store.notes import Note
 from looplab.widgets.notes import Notes
 from looplab.widgets.reading import Item, export, matches
@@ -22,16 +23,48 @@ TAG_KEYS = "123456789"
 VERDICTS = [("✓ Pass", True), ("✗ Fail", False), ("Undecided", "")]
 KEYS = "P pass and go on · F fail and go on · J next · K back · 1 to 9 the tag with that number"
 WRAPPING = {"flex_flow": "row wrap"}
+BOX_LOOK = {"layout": {"width": "auto"}, "style": {"description_width": "60px"}}
 # Studio uses this too. ipywidgets adds the class jupyter-widgets-disconnected when the kernel has stopped.
-STYLE = FIELDS_STYLE + Markup("""
+STYLE = conversation.STYLE + Markup("""
 :is(.ll-review, .ll-studio).jupyter-widgets-disconnected::before {
   content: "The kernel has stopped, so nothing more is saved. Earlier notes are safe. Run the cell again.";
   font: bold 14px var(--jp-ui-font-family); line-height: 2; color: var(--jp-error-color1);
 }
 :is(.ll-review, .ll-studio).jupyter-widgets-disconnected > * { display: none; }
 :is(.ll-review, .ll-studio) :is(input, textarea) { unicode-bidi: plaintext; }
-.ll-reading { max-width: 680px; max-height: 420px; overflow: auto; font-size: 14px; line-height: 1.45; }
+.ll-review, .ll-studio { width: 100%; container-type: inline-size; }
+.ll-review { max-width: 1180px; margin: 0; }
+.ll-reading { gap: 16px; align-items: flex-start; }
+.ll-reading > :first-child { flex: 1 1 0; min-width: 0; gap: 12px; scroll-margin-top: 60px; }
+.ll-reading .widget-html-content { min-width: 0; line-height: 1.45; }
+.ll-reading > .ll-beside {
+  position: sticky; top: var(--ll-top, 8px); flex: none; width: 330px; max-height: calc(100vh - 130px);
+  padding: 8px; gap: 4px; border: 1px solid #8884; border-radius: 8px; background: var(--jp-layout-color0);
+}
+.ll-beside > * { flex: none; }
+.ll-beside .jp-RenderedHTMLCommon, .ll-beside .jp-RenderedHTMLCommon p { margin: 0; padding: 0; }
+.ll-beside textarea { field-sizing: content; max-height: 30vh; }
+/* A box that could scroll would keep the form from following the page. */
+:is(.widget-box, [class*=jp-OutputArea], .jp-Cell-outputWrapper, .jp-Cell):has(.ll-reading):not(
+  .jp-mod-outputsScrolled *), .widget-box.ll-reading { overflow: visible !important; }
+@container (max-width: 700px) {
+  .widget-box.ll-reading { flex-direction: column; align-items: stretch; }
+  .ll-reading > :first-child { flex: none; }
+  .ll-reading > .ll-beside { top: auto; bottom: 0; width: auto; max-height: 45vh; }
+}
 """)
+# Put before a new conversation, this scrolls back to its start. Unlike focus(), it leaves the cursor alone.
+TO_THE_TOP = tag(
+    "style",
+    onload="const box = this.closest('.ll-reading > *'); this.remove();"
+    " if (box?.getBoundingClientRect().top < 0) box.scrollIntoView()",
+)
+
+
+def reading_view(read: Sequence[Any], beside: Sequence[Any]) -> Any:
+    """A conversation, and beside it the controls that stay in sight while it scrolls."""
+    panel = widgets.VBox(beside).add_class("ll-beside")
+    return widgets.HBox([widgets.VBox(read), panel]).add_class("ll-reading")
 
 
 class Reader:
@@ -43,23 +76,22 @@ class Reader:
             self.view = widgets.HTML(Report("There is nothing to read.").html())
             return
         self._status, self._card, self._message = widgets.HTML(), widgets.HTML(), widgets.HTML()
-        self._slot = FormSlot()
+        self._slot, self._verdict = FormSlot(), widgets.HTML()
         self._back = self._button("Previous", lambda: self._go(self._position - 1))
         self._next = self._button("Next", lambda: self._go(self._position + 1), button_style="primary")
         unread = self._button("Next with no note", self._next_unread)
         self._query = widgets.Text(placeholder="A number, or words to find", layout={"width": "200px"})
         go, save = self._button("Go", self._search), self._button("Export CSV", self._export)
         self._query.on_msg(lambda *_: go.click())  # A text box sends a message only when Enter is pressed.
-        keys = widgets.Text(description="Keys", placeholder="click here", layout={"width": "200px"})
+        keys = widgets.Text(description="Keys", placeholder="click here", **BOX_LOOK)
         keys.observe(self._on_keys, "value")
-        # The buttons are above the text, so that they stay in one place however long it is.
-        rows = [
-            widgets.HBox([self._back, self._next, unread, self._query, go, save], layout=WRAPPING),
-            widgets.HBox([keys, widgets.Label(KEYS)], layout=WRAPPING),
-        ]
+        tools = widgets.HBox([unread, self._query, go, save], layout=WRAPPING)
+        moves, hint = widgets.HBox([self._back, self._next]), widgets.HTML(tag("small", KEYS))
+        beside = [moves, self._status, self._verdict, self._slot.view, keys, hint]
         style = widgets.HTML(tag("style", STYLE), layout={"display": "none"})
-        self.view = widgets.VBox([*rows, self._status, self._message, self._card, self._slot.view, style])
-        self.view.add_class("ll-review")
+        self.view = widgets.VBox([tools, self._message, reading_view([self._card], beside), style])
+        for name in ("ll-review", *NO_MATHS):
+            self.view.add_class(name)
         self._go(next((position for position, item in enumerate(items) if not notes.on(item.blank)), 0))
 
     def _button(self, name: str, action: Callable[[], str | None], **look: Any) -> Any:
@@ -93,7 +125,8 @@ class Reader:
         item = self._items[self._position]
         self._form = NoteForm(self._notes, item.blank, self._offered_tags, self._show_progress, TAG_KEYS)
         self._slot.put(self._form)
-        self._card.value = tag("div", fields(item.card_rows()), class_=" ".join(["ll-reading", *NO_MATHS]))
+        self._card.value = (TO_THE_TOP if self._card.value else Markup()) + item.card()
+        self._verdict.value = tag("div", f"✗ {one_line(item.reason, 140)}") if item.reason else ""
         self._back.disabled, self._next.disabled = self._position == 0, self._position == last
         self._show_progress()
 
@@ -162,19 +195,22 @@ class NoteForm:
         self._unsaved: dict[str, Any] = {}  # A save that failed is tried again with the next change.
         note = notes.on(blank) or blank
         verdict = widgets.ToggleButtons(options=VERDICTS, value="" if note.passed is None else note.passed)
+        verdict.style.button_width = "auto"
         verdict.observe(lambda change: self._save(passed=None if change.new == "" else change.new), "value")
         self._verdict = verdict
-        self.expected = _box("Expected", as_text(note.expected), "the right answer, if the output is not")
+        self.expected = _box(
+            "Expected", as_text(note.expected), "the right answer, if the output is not", widgets.Textarea
+        )
         self.expected.observe(lambda change: self._save(expected=change.new.strip() or None), "value")
         self._tags = _box("Tags", ", ".join(note.tags), "failure modes, with commas between")
         self._tags.observe(self._on_tags, "value")
-        remark = _box("Note", note.note, "what went wrong, in your own words")
+        remark = _box("Note", note.note, "what went wrong, in your own words", widgets.Textarea)
         remark.observe(lambda change: self._save(note=change.new.strip()), "value")
         # The buttons are made only once, since one that is replaced under the pointer loses its click.
         known = dict.fromkeys([*map(tidy, offered_tags), *notes.tags_to_offer()])
         self._buttons = {name: self._tag_button(name, keys[at : at + 1]) for at, name in enumerate(known)}
         self._highlight_buttons()
-        buttons = widgets.HBox(list(self._buttons.values()), layout={**WRAPPING, "margin": "0 0 0 88px"})
+        buttons = widgets.HBox(list(self._buttons.values()), layout={**WRAPPING, "margin": "0 0 0 68px"})
         self._problem = widgets.HTML()
         self.view = widgets.VBox([verdict, self.expected, self._tags, buttons, remark, self._problem])
 
@@ -233,8 +269,8 @@ class FormSlot:
         self._previous, self.view.children = self.view.children, [form.view]
 
 
-def _box(name: str, text: str, hint: str) -> Any:
-    return widgets.Text(text, description=name, placeholder=hint, layout={"width": "min(680px, 95%)"})
+def _box(name: str, text: str, hint: str, kind: Any = widgets.Text) -> Any:
+    return kind(text, description=name, placeholder=hint, **BOX_LOOK)
 
 
 def _close(widget: Any) -> None:

@@ -7,6 +7,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from markupsafe import Markup
+
 from looplab.datatypes import (
     Case,
     Log,
@@ -16,12 +18,12 @@ from looplab.datatypes import (
     as_text,
     column_key,
     is_blank,
-    is_chat,
     tidy,
     with_unique_ids,
 )
+from looplab.display.conversation import conversation
 from looplab.display.files import json_if_nested, write_csv
-from looplab.display.words import conversation_before, said, steps_of
+from looplab.display.turns import conversation_before, turns_of
 from looplab.redaction import hide_in_trace
 from looplab.results import Run
 from looplab.results.agreeing import Agreement
@@ -48,20 +50,23 @@ class Item:
         """The input, with every later turn that came before the output."""
         return conversation_before(self.blank.output, self.blank.input, self.trace)
 
+    @property
+    def remarks(self) -> list[tuple[str, str]]:
+        readers = [(note.by or "a reader", note_in_a_line(note)) for note in self.disagreement]
+        return [("why", self.reason), *readers]
+
+    def card(self) -> Markup:
+        blank = self.blank
+        case = Case(blank.input, blank.reference, id=blank.id, meta=self.meta)
+        return conversation(case, blank.output, self.trace, self.remarks)
+
     def card_rows(self) -> list[tuple[str, Any]]:
-        given, steps = self.conversation, steps_of(self.trace)
-        rows: list[tuple[str, Any]] = [("input", given)]
-        if any(span.kind == "message" for span in self.trace):  # The steps are the whole chat.
-            rows, steps = [step for step in steps if step[0] != "system"], []
-        elif is_chat(given):
-            rows = [(str(turn["role"]), said(turn)) for turn in given]
-        rows += [("output", self.blank.output), ("expected", self.blank.reference), ("why", self.reason)]
-        rows += [(note.by or "a reader", note_in_a_line(note)) for note in self.disagreement]
-        rows += [(str(name), value) for name, value in self.meta.items()]
-        # A single call of a model or a function would only repeat the output.
-        if len(steps) > 1 or any(span.kind in ("tool", "retrieval", "gap") for span in self.trace):
-            rows += steps
-        return rows
+        """The texts on the card, to search in. A system prompt is left out, since every case would match."""
+        rows = [("expected", self.blank.reference), *self.remarks, *self.meta.items()]
+        for turn in turns_of(self.blank.input, self.blank.output, self.trace):
+            texts = [turn.content] if turn.kind == "message" else [turn.name, turn.content, turn.result]
+            rows += [(turn.name, text) for text in (*texts, turn.error) if text is not None]
+        return [(name, text) for name, text in rows if name != "system"]
 
 
 def items_of(source: Source, output: str | None) -> list[Item]:

@@ -15,7 +15,7 @@ from looplab.loops.improving.search import AgentSearch
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-CODE_STYLE = Markup(".code { font: 13px/1.4 ui-monospace, monospace; max-height: none; margin: 6px 16px }")
+CODE_STYLE = Markup(".code { font: 13px/1.4 ui-monospace, monospace; margin: 6px 16px }")
 
 
 def round_in_a_line(candidate: Candidate) -> str:
