@@ -25,19 +25,20 @@ STYLE = Markup("""
 .ll-columns { display: flex; flex-wrap: wrap; gap: 0 24px; padding-bottom: 6px;
   border-bottom: 1px solid #8884 }
 .ll-columns .ll-field { grid-template-columns: auto minmax(0, 1fr); gap: 8px; margin: 2px 0; max-width: 100% }
-.ll-columns .ll-field:has(details) { width: 100% }
+.ll-columns .ll-field:has(details) { width: 100%; order: 1 }
 .ll-turn { box-sizing: border-box; width: fit-content; max-width: 88%; padding: 6px 12px 8px;
   border: 1px solid transparent; border-radius: 10px; background: #8882 }
 .ll-asks { justify-self: end; background: #1e88e526 }
 .ll-output { border-color: #888 }
 .ll-aside, .ll-call { width: 100%; max-width: 100%; border-color: #8884; background: none }
-.ll-call { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(240px, 100%), 1fr));
+.ll-call { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(200px, 100%), 1fr));
   gap: 4px 16px }
 .ll-call strong { font-weight: 700 }
 .ll-failed { border-color: #e8590c; background: #e8590c14 }
 .ll-speaker { font-size: 12px }
 .ll-fold > summary { display: list-item; cursor: pointer; overflow: hidden; white-space: nowrap;
   text-overflow: ellipsis }
+.ll-call > :first-child summary { white-space: normal; overflow-wrap: anywhere }
 .ll-fold[open] > summary > span { display: none }
 .ll-fold[open] > summary::after { content: "fold"; font: 12px sans-serif; opacity: .75 }
 """)
@@ -114,7 +115,7 @@ def _value(value: Any, *, folded: bool = False) -> Markup:
         whole = block(text)
     else:
         return block(text)
-    line = tag("span", one_line(text, 160), class_="ll-json" if is_json else "")
+    line = tag("span", one_line(text, 300), class_="ll-json" if is_json else "")
     return tag("details", tag("summary", line), whole, class_="ll-fold", open=not folded)
 
 

@@ -62,13 +62,13 @@ class Experiments(Screen):
         self._cases = stack(tools, self._table.view)
         super().__init__(shell, [top, self._summary, self._cases], NO_RUNS)
 
-    def refresh(self, place: Place) -> None:
+    def refresh(self, place: Place, *, may_move: bool = True) -> None:
         self._entries = entries = self.workspace.entries()
         self.set_empty(not entries)
         wanted = entry_named(place.get("run"), entries)
         if not entries:
             return
-        if not wanted and entries[0].number != self._newest_shown:
+        if may_move and not wanted and entries[0].number != self._newest_shown:
             wanted, self._newest_shown = entries[0], entries[0].number
         names = {name: name for name in map(data_set_of, entries)}
         self.shell.set_options(self._data_set, names, wanted and data_set_of(wanted))
@@ -81,7 +81,7 @@ class Experiments(Screen):
         return {"run": str(self._run_number.value)} if self._run_number.value else {}
 
     def follow_runs(self) -> None:
-        self.refresh(self.place())
+        self.refresh({}, may_move=not self.place())
 
     def _runs_of_data_set(self) -> list[store.RunEntry]:
         return [entry for entry in self._entries if data_set_of(entry) == self._data_set.value]
@@ -144,14 +144,14 @@ class Compare(Screen):
         self._cases = stack(self._filter, self._table.view)
         super().__init__(shell, [line(self._before, self._after), self._summary, self._cases], ONE_RUN)
 
-    def refresh(self, place: Place) -> None:
+    def refresh(self, place: Place, *, may_move: bool = True) -> None:
         entries = self.workspace.entries()
         before, after = (entry_named(place.get(side), entries) for side in ("before", "after"))
         self._entries = {entry.number: entry for entry in entries}
         self.set_empty(len(entries) < 2)
         if len(entries) < 2:
             return
-        if not after and entries[0].number != self._newest_shown:
+        if may_move and not after and entries[0].number != self._newest_shown:
             after, self._newest_shown = entries[0], entries[0].number
         if after and not before:
             before = run_before(after, entries) or entries[1]
@@ -169,7 +169,7 @@ class Compare(Screen):
     def follow_runs(self) -> None:
         shown = [self._entries.get(side.value) for side in (self._before, self._after)]
         if not all(entry and entry.complete for entry in shown):
-            self.refresh(self.place())
+            self.refresh({}, may_move=not self.place())
 
     def _compare(self) -> None:
         runs = [self.workspace.run(self._entries[side.value]) for side in (self._before, self._after)]

@@ -48,7 +48,7 @@ class TraceDetail:
         cards = [panels.trace_card(one.source, one.result) for one in (before, trace) if one]
         self._card.value = TO_THE_TOP + panels.div("ll-sides", *cards)
         why = panels.muted(one_line(result.reason, 140))
-        self._verdict.value = panels.div("", panels.verdict(result), panels.scores(result), why)
+        self._verdict.value = panels.div("ll-heading", panels.verdict(result), panels.scores(result)) + why
         self._position.value = panels.muted(f"{table.opened + 1:,}{table.of_total}")
         self._previous.disabled, self._next.disabled = table.opened == 0, not table.has(table.opened + 1)
         self._new_case.show(result)

@@ -23,7 +23,7 @@ TAG_KEYS = "123456789"
 VERDICTS = [("✓ Pass", True), ("✗ Fail", False), ("Undecided", "")]
 KEYS = "P pass and go on · F fail and go on · J next · K back · 1 to 9 the tag with that number"
 WRAPPING = {"flex_flow": "row wrap"}
-BOX_LOOK = {"layout": {"width": "auto"}, "style": {"description_width": "60px"}}
+BOX_LOOK = {"layout": {"width": "auto"}, "style": {"description_width": "68px"}}
 # Studio uses this too. ipywidgets adds the class jupyter-widgets-disconnected when the kernel has stopped.
 STYLE = conversation.STYLE + Markup("""
 :is(.ll-review, .ll-studio).jupyter-widgets-disconnected::before {
@@ -43,7 +43,7 @@ STYLE = conversation.STYLE + Markup("""
 }
 .ll-beside > * { flex: none; }
 .ll-beside .jp-RenderedHTMLCommon, .ll-beside .jp-RenderedHTMLCommon p { margin: 0; padding: 0; }
-.ll-beside textarea { field-sizing: content; max-height: 30vh; }
+.ll-beside textarea { field-sizing: content; max-height: 30vh; font-family: inherit; }
 /* A box that could scroll would keep the form from following the page. */
 :is(.widget-box, [class*=jp-OutputArea], .jp-Cell-outputWrapper, .jp-Cell):has(.ll-reading):not(
   .jp-mod-outputsScrolled *), .widget-box.ll-reading { overflow: visible !important; }
@@ -202,7 +202,7 @@ class NoteForm:
             "Expected", as_text(note.expected), "the right answer, if the output is not", widgets.Textarea
         )
         self.expected.observe(lambda change: self._save(expected=change.new.strip() or None), "value")
-        self._tags = _box("Tags", ", ".join(note.tags), "failure modes, with commas between")
+        self._tags = _box("Tags", ", ".join(note.tags), "failure modes, with commas")
         self._tags.observe(self._on_tags, "value")
         remark = _box("Note", note.note, "what went wrong, in your own words", widgets.Textarea)
         remark.observe(lambda change: self._save(note=change.new.strip()), "value")
@@ -210,7 +210,7 @@ class NoteForm:
         known = dict.fromkeys([*map(tidy, offered_tags), *notes.tags_to_offer()])
         self._buttons = {name: self._tag_button(name, keys[at : at + 1]) for at, name in enumerate(known)}
         self._highlight_buttons()
-        buttons = widgets.HBox(list(self._buttons.values()), layout={**WRAPPING, "margin": "0 0 0 68px"})
+        buttons = widgets.HBox(list(self._buttons.values()), layout={**WRAPPING, "margin": "0 0 0 76px"})
         self._problem = widgets.HTML()
         self.view = widgets.VBox([verdict, self.expected, self._tags, buttons, remark, self._problem])
 
