@@ -68,7 +68,7 @@ def test_a_review_keeps_every_key_and_click_and_says_when_its_kernel_has_gone(pa
     page.keyboard.press("Control+Enter")
 
     box(page, "what went wrong").press_sequentially("goes on and on")
-    press(page, "rambles")
+    press(page, "1 · rambles")
     expect(box(page, "failure modes")).to_have_value("rambles")
     box(page, "what went wrong").press("End")
     box(page, "what went wrong").press_sequentially("!")

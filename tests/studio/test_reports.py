@@ -26,7 +26,7 @@ def finding(most):
     [
         (lambda: finding(27), "finds 27 passes 90% of 30 cases."),
         (lambda: compare(finding(27), finding(15)), "finds 15 is worse than finds 27"),
-        (lambda: rank(map(finding, [15, 27, 25])), "its lead over finds 25 could be luck"),
+        (lambda: rank(map(finding, [15, 27, 25])), "Its lead over finds 25 could be luck"),
     ],
     ids=["run", "comparison", "ranking"],
 )
