@@ -49,7 +49,7 @@ class Place:
     @property
     def standing(self) -> str:
         """What is known of its gap to the best run, in a few words."""
-        at_worst = f"up to {points(-self.gap[0])[1:]} points worse"
+        at_worst = f"up to {_in_points(-self.gap[0])} worse"
         if self.good_enough:
             return f"good enough: {at_worst}"
         return f"may be {at_worst}" if self.like_the_best else f"worse, {p_value(self.p_value)}"
@@ -98,7 +98,7 @@ class Ranking(Reported):
         if not unproven:
             return f"{lead}, and is clearly ahead of the rest."
         names, widest = ", ".join(place.name for place in unproven), max(-place.gap[0] for place in unproven)
-        return f"{lead}. Its lead over {names} could be luck, or as large as {points(widest)[1:]} points."
+        return f"{lead}. Its lead over {names} could be luck, or as large as {_in_points(widest)}."
 
     def _choice(self, chosen: Place) -> str:
         margin = f"within {(self.tolerate or 0) * 100:g} points of the best"
@@ -228,6 +228,11 @@ def rank(
         places.append(_held_to(tolerate, Place(name, run, p, gap.interval), gap))
     every = {case.id for run in given for case in run.cases}
     return Ranking(places, len(every - shared), tolerate)
+
+
+def _in_points(share: float) -> str:
+    size = points(share).lstrip("+-")
+    return "1 point" if size == "1" else f"{size} points"
 
 
 def _held_to(margin: float | None, place: Place, gap: Comparison) -> Place:
