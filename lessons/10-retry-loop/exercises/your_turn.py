@@ -10,7 +10,7 @@ LESSON = Path(__file__).resolve().parent.parent
 sys.path.append(str(LESSON / "src"))  # The files in src/ import one another by their short names.
 
 from analyst import same_result  # type: ignore[import-not-found]  # noqa: E402
-from tries import not_misleading, picking_with, wrong_answer_rate  # type: ignore[import-not-found]  # noqa: E402
+from picking import not_misleading, picking_with, wrong_answer_rate  # type: ignore[import-not-found]  # noqa: E402
 
 
 def accept_everything(question: str, sql: str) -> bool:

@@ -74,7 +74,7 @@ def same_result(attempt: Attempt) -> bool:
 
 
 def retrying(feedback: str, max_attempts: int = MAX_ATTEMPTS) -> Callable[[str], str]:
-    """Makes a system that tries again when a verifier fails. `feedback` is "none", "score" or "reasons"."""
+    """Makes a system that tries again after a rejection. `feedback` is "none", "score" or "reasons"."""
 
     def system(question: str) -> str:
         outcome = refine(write, question, VERIFIERS, feedback=feedback, max_attempts=max_attempts)

@@ -34,7 +34,7 @@ def limits_explorer(
             return outcome.output
 
         run = evaluate(system, cases, scorers=[scorer], save=False)
-        headline = f"{run.passed} of {run.total} right, for {run.usage().calls} model calls"
+        headline = f"{run.passed} of {run.total} right, with {run.usage().calls} model calls"
         results.value = Report(
             headline, (), ["why the loop stopped", "questions"], stops.most_common()
         ).html()

@@ -27,7 +27,7 @@ ID_WITH_NO_TABLE = re.compile(r"(?<![\w.])id\b")  # Finds id, but not orders.id 
 
 
 def asked_for(attempt: Attempt) -> Score:
-    """Fails a query that filters on a value which the question does not mention."""
+    """Rejects a query that filters on a value which the question does not mention."""
     question = attempt.input.lower()
     for column, value in FILTER.findall(attempt.output):
         other_name = ALSO_CALLED.get(value, value)
@@ -37,8 +37,9 @@ def asked_for(attempt: Attempt) -> Score:
 
 
 def names(attempt: Attempt) -> Score:
-    """Fails a query that looks for a value in the wrong column, or for a column in the wrong table."""
-    if not asked_for(attempt):  # Advice on how to make an unwanted filter work would keep it in the query.
+    """Rejects a query that looks for a value in the wrong column, or for a column in the wrong table."""
+    # When asked_for rejects a filter, the model should remove it. Advice on fixing it would contradict that.
+    if not asked_for(attempt):
         return Score(1)
     sql = attempt.output
     corrections = _corrected_filters(sql)
@@ -53,7 +54,7 @@ def names(attempt: Attempt) -> Score:
 
 
 def one_value(attempt: Attempt) -> Score:
-    """Fails a query unless it runs and returns exactly one value."""
+    """Rejects a query unless it runs and returns exactly one value."""
     try:
         rows = query(attempt.output)
     except sqlite3.Error:  # SQLite's own message differs between versions, so it stays out of the prompt.

@@ -1,4 +1,4 @@
-"""A system for "Your turn" that picks among the model's recorded tries, and so needs no live model."""
+"""A system for "Your turn" that picks among the model's recorded attempts, and so needs no live model."""
 
 import json
 from collections import defaultdict
@@ -17,22 +17,22 @@ Verifier = Callable[[str, str], bool]
 
 
 @cache
-def recorded_tries() -> dict[str, list[str]]:
+def recorded_attempts() -> dict[str, list[str]]:
     """Returns all the queries that the model wrote for each question, in the order of their recording."""
-    tries = defaultdict(list)
+    attempts = defaultdict(list)
     for line in (RECORDINGS / "replies.jsonl").read_text(encoding="utf-8").splitlines():
         recording = json.loads(line)
         request = recording["request"]["messages"][-1]["content"]
         question = request.partition(FEEDBACK_START)[0]
-        tries[question].append(query_in(recording["reply"]["message"]["content"]))
-    return dict(tries)
+        attempts[question].append(query_in(recording["reply"]["message"]["content"]))
+    return dict(attempts)
 
 
 def picking_with(my_verifier: Verifier) -> Callable[[str], str]:
-    """Makes a system that returns the first try that passes the lesson's verifiers and `my_verifier`."""
+    """Makes a system that returns the first query that the lesson's verifiers and `my_verifier` accept."""
 
     def system(question: str) -> str:
-        for sql in recorded_tries()[question]:
+        for sql in recorded_attempts()[question]:
             attempt = Attempt(question, None, sql)
             if not all(verifier(attempt) for verifier in VERIFIERS):
                 continue
