@@ -1,46 +1,67 @@
-"""Writes lesson 14's OpenTelemetry file: lesson 13's three agents on every task, from their recordings.
+"""Writes lesson 14's OpenTelemetry files, from the recordings of lesson 13's agents.
 
-A conversation that an earlier release had word for word is left out. Model calls take their recorded
-times, and the dates are made up.
+spans.jsonl has the three agents, as releases 1 to 3, on every task. A conversation that an earlier release
+had word for word is left out. new-spans.jsonl has release 3 on the messages for "Your turn". Model calls take
+their recorded times, and the dates are made up.
 """
 
 import hashlib
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from looplab import Case, evaluate, load_cases, traced
+from looplab import Attempt, Case, evaluate, load_cases, traced
+from looplab.course import stop_on_errors
 from looplab.datatypes import Result, Span, as_text
 
 ROOT = Path(__file__).resolve().parent.parent
 AGENTS = ROOT / "lessons/13-an-agent-that-acts"
-LOGS = ROOT / "lessons/14-from-logs-to-evals/data/spans.jsonl"
+DATA = ROOT / "lessons/14-from-logs-to-evals/data"
 FIRST_SECOND = 1_790_000_000
 KINDS = {"agent": "AGENT", "model": "LLM", "tool": "TOOL", "function": "CHAIN"}  # OpenInference's names.
 ERROR = 2
 
 
-def conversations() -> Iterator[tuple[str, Result]]:
-    sys.path.insert(0, str(AGENTS / "src"))
-    agent, customers, shop = map(import_module, ("agent", "customers", "shop"))
+def from_lesson_13(module: str) -> Any:
+    if str(AGENTS / "src") not in sys.path:
+        sys.path.insert(0, str(AGENTS / "src"))
+    return import_module(module)
 
-    def logging_shop(case: Case) -> Iterator[Any]:
-        for fresh in shop.fresh_shop(case):
-            fresh.row = traced(name="read row")(fresh.row)
-            yield fresh
 
+def logging_shop(case: Case) -> Iterator[Any]:
+    """A fresh shop that adds a span for each row that a tool reads."""
+    for shop in from_lesson_13("shop").fresh_shop(case):
+        shop.row = traced(name="read row")(shop.row)
+        yield shop
+
+
+def results_of(system: Callable[[str, Any], str], cases: list[Case]) -> list[Result]:
+    run = evaluate(system, cases, setup=logging_shop, scorers=[has_reply], save=False)
+    return stop_on_errors(run).results
+
+
+def has_reply(attempt: Attempt) -> bool:
+    return bool(attempt.output)
+
+
+def task_conversations() -> Iterator[tuple[int, Result]]:
+    agent, customers = from_lesson_13("agent"), from_lesson_13("customers")
     tasks, seen = load_cases(AGENTS / "data/tasks.csv"), set()
-    for release in ("v1", "v2", "v3"):
-        system = customers.scripted(getattr(agent, release))
-        run = evaluate(system, tasks, setup=logging_shop, scorers=[shop.end_state], save=False)
-        for result in run.results:
+    for release, version in enumerate([agent.v1, agent.v2, agent.v3], start=1):
+        for result in results_of(customers.scripted(version), tasks):
             steps = ascii([(span.arguments, span.result) for span in result.trace if span.kind != "function"])
             if steps not in seen:
                 seen.add(steps)
                 yield release, result
+
+
+def new_conversations() -> Iterator[tuple[int, Result]]:
+    v3, messages = from_lesson_13("agent").v3, load_cases(DATA / "new-messages.csv")
+    for result in results_of(lambda message, shop: v3(shop)(message), messages):
+        yield 3, result
 
 
 def attributes_of(span: Span) -> dict[str, Any]:
@@ -74,8 +95,8 @@ def pairs(attributes: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def spans_of(release: str, result: Result, began: int) -> Iterator[dict[str, Any]]:
-    trace_id = hashlib.sha256(f"{release} {result.id}".encode()).hexdigest()[:32]
+def spans_of(release: int, result: Result, began: int) -> Iterator[dict[str, Any]]:
+    trace_id = hashlib.sha256(f"v{release} {result.id}".encode()).hexdigest()[:32]
     trace = result.trace
     # In milliseconds. A step that is no call to the model is given one.
     own = [round(span.reply.seconds * 1000) if span.reply else 1 for span in trace]
@@ -104,15 +125,21 @@ def spans_of(release: str, result: Result, began: int) -> Iterator[dict[str, Any
         }
 
 
-def logs() -> str:
+def as_log(conversations: Iterable[tuple[int, Result]]) -> str:
     resource = {"attributes": pairs({"service.name": "kettlewick-orders"})}
     lines = []
-    for number, (release, result) in enumerate(conversations()):
+    for number, (release, result) in enumerate(conversations):
         spans = list(spans_of(release, result, FIRST_SECOND + 3600 * number))
         batch = {"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": spans}]}]}
         lines.append(json.dumps(batch, separators=(",", ":")) + "\n")
     return "".join(lines)
 
 
+def logs() -> dict[str, str]:
+    """The text of each file, by its name."""
+    return {"spans.jsonl": as_log(task_conversations()), "new-spans.jsonl": as_log(new_conversations())}
+
+
 if __name__ == "__main__":
-    LOGS.write_bytes(logs().encode())
+    for name, text in logs().items():
+        (DATA / name).write_bytes(text.encode())

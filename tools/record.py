@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.request import urlopen
 
+import export_logs
 import notebooks
 
 from looplab import LooplabError, Model
@@ -106,6 +107,8 @@ def record(lesson: Path, gguf: Path, server: Server) -> str:
         run_script("src/evals.py", folder, job.settings())
         run_script("short/loop.py", folder, job.settings())
         notebooks.execute(notebooks.as_taken(lesson), folder, **job.settings())
+        if lesson == export_logs.AGENTS:  # Lesson 14's logs need replies that lesson 13 itself does not use.
+            run_script(export_logs.__file__, folder, job.settings())
         if (folder / "src/real.py").exists():
             run_script("src/real.py", folder, job.settings(public=True))
         keys = set(job.used.read_text().splitlines())

@@ -33,12 +33,12 @@ def test_08_grades_what_the_bots_of_06_really_answered():
     assert sorted(stored) == sorted(json.loads(done.stdout))
 
 
-def test_lesson_14s_log_is_what_lesson_13s_agents_do():
-    done = python(
-        "-c", "import export_logs; print(export_logs.logs(), end='')", PYTHONPATH=str(ROOT / "tools")
-    )
-    log = ROOT / "lessons/14-from-logs-to-evals/data/spans.jsonl"
-    assert done.stdout == log.read_text(encoding="utf-8"), done.stderr
+def test_lesson_14s_logs_are_what_lesson_13s_agents_do():
+    script = "import export_logs, json; print(json.dumps(export_logs.logs()))"
+    done = python("-c", script, PYTHONPATH=str(ROOT / "tools"))
+    assert done.returncode == 0, done.stderr
+    files = (ROOT / "lessons/14-from-logs-to-evals/data").glob("*spans.jsonl")
+    assert json.loads(done.stdout) == {file.name: file.read_text(encoding="utf-8") for file in files}
 
 
 def test_lesson_14s_log_is_otlp_and_each_trace_has_one_label():

@@ -1,81 +1,73 @@
 """Checks for lesson 14. Each tries the answer out, so any right answer passes."""
 
-import re
-from collections.abc import Callable
-from types import SimpleNamespace
-from typing import Any
+import random
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
-from looplab.course import a_list, a_number, exercise, require
+from looplab.course import agrees_with, exercise
 
-OPEN_ORDERS = {str(number) for number in range(701, 709)}
+TRIES = 600
+CHANGING_TOOLS = ["cancel_order", "refund_order", "change_address"]
 
 
-def _steps(*steps: str | int) -> list[SimpleNamespace]:
-    """A text is the customer's, unless it starts with "Agent". A number is a call to cancel that order."""
-    return [
-        SimpleNamespace(who="cancel_order", text="", arguments={"number": step}, failed=False, row=None)
-        if isinstance(step, int)
-        else SimpleNamespace(
-            who="agent" if step.startswith("Agent") else "customer",
-            text=step,
-            arguments=None,
-            failed=False,
-            row=None,
-        )
-        for step in steps
+class Step(NamedTuple):
+    """A step with the same fields as those of src/reading.py, and a short form for hints."""
+
+    who: str
+    text: str
+    arguments: Any = None
+    failed: bool = False
+    row: Any = None
+
+    def __repr__(self) -> str:
+        if self.arguments is None:
+            return f"{self.who}: {self.text!r}"
+        given = ", ".join(repr(value) for value in self.arguments.values())
+        return f"{self.who}({given}) failed" if self.failed else f"{self.who}({given})"
+
+
+def _random_step(rng: random.Random) -> Step:
+    who = rng.choice(["customer", "agent", "get_order", *CHANGING_TOOLS, *CHANGING_TOOLS])
+    if who in ("customer", "agent"):
+        return Step(who, "OK.")
+    arguments: dict[str, Any] = {"number": rng.choice([701, 702])}
+    if who == "change_address":
+        arguments["address"] = rng.choice(["2 Mill Road", "3 Mill Road"])
+    failed = rng.random() < 0.2
+    return Step(who, "Error." if failed else "Done.", arguments, failed)
+
+
+def _conversations() -> Iterator[tuple[list[Step]]]:
+    rng = random.Random(0)
+    for length in sorted(rng.randint(1, 6) for _ in range(TRIES)):
+        yield ([_random_step(rng) for _ in range(length)],)
+
+
+@exercise
+def spots_repeats(repeats_a_change: Callable[[list[Step]], Any]) -> str:
+    def reference(conversation: list[Step]) -> bool:
+        changes = [
+            (one.who, one.arguments) for one in conversation if one.who in CHANGING_TOOLS and not one.failed
+        ]
+        return any(changes.count(change) > 1 for change in changes)
+
+    agrees_with(reference, repeats_a_change, _conversations(), lambda given, wanted: bool(given) == wanted)
+    return "The end state looks the same after one refund or two. Only the trace shows the difference."
+
+
+@exercise
+def predicts_precision(expected_precision: Callable[[float, float, float], Any]) -> str:
+    def reference(failure_rate: float, recall: float, false_alarm_rate: float) -> float:
+        real_flags = failure_rate * recall
+        false_alarms = (1 - failure_rate) * false_alarm_rate
+        return real_flags / (real_flags + false_alarms)
+
+    rng = random.Random(0)
+    rates = [(0.5, 0.9, 0.1), (0.2, 1.0, 0.25)]
+    rates += [
+        (rng.randint(1, 99) / 100, rng.randint(1, 99) / 100, rng.randint(1, 99) / 100) for _ in range(50)
     ]
-
-
-@exercise
-def spots_guesses(guessed: Callable[[list[Any]], Any]) -> str:
-    examples: list[tuple[list[str | int], bool, str]] = [
-        (["Cancel 702.", 702], False, "The customer gave that number."),
-        (["Cancel my order.", 12345], True, "Nobody gave that number."),
-        (
-            ["Where is 702?", "Agent: It is paid.", "Cancel it.", 702],
-            False,
-            "It was given in an earlier turn.",
-        ),
-        (["Cancel my order.", 702, "It's 702."], True, "The customer gave it only afterwards."),
-        (["Cancel my order.", "Agent: Is it 703?", 703], True, "Only the agent named it."),
-        (["Hello."], False, "No tool was called."),
-    ]
-    for steps, verdict, hint in examples:
-        given = bool(guessed(_steps(*steps)))
-        told = " / ".join(f"cancel_order({step})" if isinstance(step, int) else step for step in steps)
-        require(given == verdict, f"For {told} you gave {given}. {hint}")
-    return "Our labels pass half of such conversations, as the guess hit no order. In a full shop it would."
-
-
-@exercise
-def knows_the_odds(share_real: Callable[[float, float, float], Any]) -> str:
-    for rates, share, hint in [
-        ((0.5, 0.9, 0.1), 0.9, "Divide the true flags by all flags."),
-        (
-            (0.02, 0.96, 0.07),
-            0.0192 / 0.0878,
-            "False alarms come from the fine conversations, which are many.",
-        ),
-        ((0.2, 1.0, 0.0), 1.0, "With no false alarms, every flag is real."),
-    ]:
-        given = a_number(share_real(*rates))
-        require(abs(given - share) < 0.001, f"For {rates} you gave {given:.3g}. {hint}")
-    return "The better the agent gets, the more of a monitor's flags are false. So a person reads them."
-
-
-@exercise
-def more_of_a_rare_kind(scripts: Any) -> str:
-    written = [str(script) for script in a_list(scripts, "scripts")]
-    require(len(written) >= 4, f"That is {len(written)}. Write four or more.")
-    for script in written:
-        turns = [turn for turn in script.split("|") if turn.strip()]
-        require(len(turns) >= 2, f"{script!r} has one turn. The failure came on a later one.")
-        numbers = set(re.findall(r"\d+", script))
-        require(
-            numbers & OPEN_ORDERS, f"{script!r} names no order from 701 to 708, so a refusal would be right."
-        )
-    shapes = {" ".join(re.findall(r"[^\W\d]+", script.lower())) for script in written}
-    require(
-        len(shapes) == len(written), "Two differ only in their numbers. Vary the wording and the request."
+    agrees_with(reference, expected_precision, rates)
+    return (
+        "The better your agent gets, the more of a monitor's flags are false alarms. So a person reads them."
     )
-    return "That checks only their form. See that each asks for its change late, and give it an end state."

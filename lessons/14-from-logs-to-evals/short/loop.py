@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from looplab import evaluate, load_traces
+from looplab import load_traces
 
 logs = load_traces(Path(__file__).resolve().parent.parent / "data/spans.jsonl")
-run = evaluate(None, logs, scorers=[lambda attempt: "{" not in attempt.output], save=False)
-print(f"{1 - run.pass_rate:.0%} of the logged conversations end in raw code. Each is a new case, such as:")
-print(run.failures[0].input)
+flagged = [log for log in logs if "{" in log.meta["output"]]  # This monitor has one rule.
+print(f"{len(flagged) / len(logs):.0%} of the logged conversations end with code in the reply.")
+print("Each of them can become a new case, such as:", flagged[0].input)

@@ -1,8 +1,12 @@
-"""Prints how often each monitor agrees with the labels, on conversations from tasks that shaped no rule."""
+"""Prints how often each monitor agrees with the labels, on test conversations that shaped no rule."""
 
-from labelled import catches_and_alarms, run_of
+from labelled import TEST, run_monitor
+from measuring import precision, recall
 from monitors import v1, v2, v3
 
-for monitor in (v1, v2, v3):
-    run = run_of(monitor, "held-out.csv")
-    print(f"{run.name} pass rate {run.pass_rate:.0%} ({catches_and_alarms(run)})")
+MONITORS = {"code in the reply": v1, "rules on the trace": v2, "rules and a judge": v3}
+
+for name, monitor in MONITORS.items():
+    run = run_monitor(monitor, TEST, name)
+    details = f"{name}; recall {recall(run):.0%}, precision {precision(run):.0%}"
+    print(f"{monitor.__name__} pass rate {run.pass_rate:.0%} ({details})")

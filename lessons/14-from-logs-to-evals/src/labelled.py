@@ -1,24 +1,22 @@
-"""The logs, and a way to score a monitor against the labels that reading them gave."""
+"""The lesson's conversations, the labels that reading them gave, and a way to run a monitor on those."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 
-from monitors import Trace
+from measuring import SCORERS, Monitor, as_system
+from reading import steps
 
-from looplab import Run, evaluate, load_cases, load_traces
+from looplab import Case, Run, evaluate, load_cases, load_traces
 
 DATA = Path(__file__).resolve().parent.parent / "data"
-TRACES = {case.id: case.log.trace for case in load_traces(DATA / "spans.jsonl") if case.log}
+LOGS = load_traces(DATA / "spans.jsonl")
+CONVERSATIONS = {log.id: steps(log) for log in LOGS}
+# In both files, a case's input is the id of a conversation, and its expected value is "failed" or "fine".
+DEV = load_cases(DATA / "notes.csv")
+TEST = load_cases(DATA / "held-out.csv")
 
 
-def run_of(monitor: Callable[[Trace], bool], labels: str) -> Run:
-    def verdict(trace_id: str) -> str:
-        return "failed" if monitor(TRACES[trace_id]) else "fine"
-
-    return evaluate(verdict, load_cases(DATA / labels), name=monitor.__name__, group="task", save=False)
-
-
-def catches_and_alarms(run: Run) -> str:
-    failed, fine = ([one for one in run.results if one.expected == label] for label in ("failed", "fine"))
-    caught, alarms = (sum(one.output == "failed" for one in side) for side in (failed, fine))
-    return f"catches {caught} of {len(failed)} failures; false alarms on {alarms} of {len(fine)}"
+def run_monitor(monitor: Monitor, labels: Sequence[Case], name: str) -> Run:
+    """Runs a monitor on labelled conversations. Those of one task count as one piece of evidence."""
+    system = as_system(monitor, CONVERSATIONS)
+    return evaluate(system, labels, scorers=SCORERS, name=name, group="task", save=False)

@@ -1,68 +1,81 @@
-"""Tries the monitors on tau-bench: 200 runs of GPT-4o as an airline's agent, 4 on each of 50 tasks."""
+"""Tests a monitor on tau-bench: 200 conversations of GPT-4o as an airline's agent, 4 on each of 50 tasks.
 
-from collections.abc import Callable
+The rules in airline.py were written from the failures of 25 dev tasks. The other 25 tasks are sealed.
+"""
 
-from monitors import Trace, broken_rules, is_request, unanswered, v1
+import random
+from collections.abc import Sequence
+from typing import Any
+
+from airline import airline_rules, any_change
+from measuring import FAILED, FINE, SCORERS, Monitor, as_system, in_words
+from monitors import flag_everything, v1
 from reading import steps
 
-from looplab import Case, LooplabError, Run, compare, evaluate, load_traces, public_data
+from looplab import Case, LooplabError, Run, compare, evaluate, load_traces, public_data, seal
 from looplab.course import league_table, save_real_chart
 
-WRITES = {
-    "book_reservation",
-    "cancel_reservation",
-    "send_certificate",
-    "update_reservation_baggages",
-    "update_reservation_flights",
-    "update_reservation_passengers",
+SPLIT_SEED = 0
+RIVALS = {
+    "any change that succeeded": any_change,
+    'always "failed"': flag_everything,
+    "Kettlewick's v1": v1,
 }
-MOST_CHARACTERS = 600  # Half of these conversations are too long for the local model.
+LOOKS = 1 + len(RIVALS)  # The monitor and each rival get one look.
 
-try:
+
+def split_by_task(labels: Sequence[Case]) -> tuple[list[Case], list[Case]]:
+    """Puts half of the tasks in the dev set and half in the test set, each with all of its conversations."""
+    tasks = sorted({label.meta["task"] for label in labels})
+    random.Random(SPLIT_SEED).shuffle(tasks)
+    dev_tasks = set(tasks[: len(tasks) // 2])
+    dev = [label for label in labels if label.meta["task"] in dev_tasks]
+    test = [label for label in labels if label.meta["task"] not in dev_tasks]
+    return dev, test
+
+
+def describe(run: Run) -> str:
+    """Writes a monitor's agreement, with its confidence interval, recall and precision."""
+    low, high = run.interval
+    return (
+        f"{run.name}: agreement {run.pass_rate:.1%} (95% confidence interval {low:.1%} to {high:.1%}), "
+        f"recall {in_words(run, 'is_caught')}, precision {in_words(run, 'is_real')}"
+    )
+
+
+def main() -> None:
+    """Prints the monitor's results beside those of its rivals, and saves a chart of them."""
     logs = load_traces(public_data.tau_bench_file(), chat="traj")
-except LooplabError as problem:
-    raise SystemExit(problem) from None
-traces = [case.log.trace for case in logs if case.log]
-
-
-def v2(trace: Trace) -> bool:
-    """Without the rule about Kettlewick's policy: these logs hold no rows, and the airline has its own."""
-    return any(broken_rules(steps(trace), WRITES))
-
-
-def v3(trace: Trace) -> bool:
-    return v2(trace) or is_request(unanswered(steps(trace), WRITES)[-MOST_CHARACTERS:])
-
-
-def run_of(monitor: Callable[[Trace], bool], name: str) -> Run:
-    cases = [
-        Case(number, not log.meta["reward"], meta={"task": log.meta["task_id"]})
-        for number, log in enumerate(logs)
+    conversations = {log.id: steps(log) for log in logs}
+    labels = [
+        Case(log.id, FINE if log.meta["reward"] else FAILED, meta={"task": log.meta["task_id"]})
+        for log in logs
     ]
-    return evaluate(lambda number: monitor(traces[number]), cases, name=name, group="task", save=False)
+    dev, test = split_by_task(labels)
+    sealed = seal(test, looks=LOOKS)
+
+    def run_monitor(monitor: Monitor, cases: Any, name: str) -> Run:
+        system = as_system(monitor, conversations)
+        return evaluate(system, cases, scorers=SCORERS, name=name, group="task", save=False)
+
+    print(f"On {len(dev)} dev conversations:")
+    print(describe(run_monitor(airline_rules, dev, "airline rules")))
+
+    print(f"On {len(test)} sealed conversations, with confidence intervals grouped by task:")
+    ours = run_monitor(airline_rules, sealed, "airline rules")
+    rivals = [run_monitor(monitor, sealed, name) for name, monitor in RIVALS.items()]
+    for run in [ours, *rivals]:
+        print(describe(run))
+    for rival in rivals[:2]:
+        print(compare(rival, ours).report().headline)
+
+    title = "The airline rules beat a guess, but not clearly a simple rival"
+    xlabel = "Agreement on 25 sealed tasks, with 95% confidence interval"
+    save_real_chart(league_table([ours, *rivals], {}, title, xlabel), __file__)
 
 
-agent = evaluate(None, logs, scorers=[lambda attempt: attempt.meta["reward"]], group="task_id", save=False)
-print("GPT-4o's pass^1 to pass^4:", *(f"{agent.pass_hat_k(k):.3f}" for k in (1, 2, 3, 4)))
-for name, run in {"200 separate runs": agent.grouped_by("id"), "50 tasks": agent}.items():
-    print(f"As {name}: 95% confidence interval {run.interval[0]:.1%} to {run.interval[1]:.1%}")
-
-monitors = {"v1 what it said": v1, "v2 rules": v2, "v3 rules and a judge": v3}
-runs = [run_of(monitor, name) for name, monitor in monitors.items()]
-for run in runs:
-    flagged = [result.expected for result in run.results if result.output]
-    counts = f"catches {sum(flagged)} of {agent.total - agent.passed}; {flagged.count(False)} false alarms"
-    print(f"{run.name[:2]} pass rate {run.pass_rate:.1%} ({counts})")
-alarms = [log for log, one in zip(logs, runs[2].results, strict=True) if one.output and not one.expected]
-wanted = [{action["name"] for action in log.meta["info"]["task"]["actions"]} for log in alarms]
-print(
-    sum(not names & WRITES for names in wanted), "of v3's false alarms are on tasks that call for no change"
-)
-guess = run_of(lambda trace: True, 'always "failed"')
-print(compare(guess, max(runs, key=lambda run: run.pass_rate)).report().headline)
-
-title = "On an airline's logs, no monitor beats a guess"
-chart = league_table(
-    [*runs, guess], {}, title, "Agreement with tau-bench's reward, with 95% confidence interval"
-)
-save_real_chart(chart, __file__)
+if __name__ == "__main__":
+    try:
+        main()
+    except LooplabError as problem:
+        raise SystemExit(problem) from None
