@@ -123,16 +123,14 @@ def test_06_more_chunks_find_more_and_cost_more():
     assert "0 of 1" in results.value and "60 characters" in results.value
 
 
-def test_07_the_cutoff_trades_false_passes_for_false_fails():
-    cases = [
-        Case({"answer": text, "references": ["9"]}, label) for text, label in [("<9>", True), ("5", False)]
-    ]
-    cutoff, results = source("07", "cutoff")["cutoff_slider"]([0.6, 0.4], cases).children
-    assert "false pass" not in results.value and "false fail" not in results.value
-    cutoff.value = 0
-    assert "passes 2 of 2" in results.value and "false pass" in results.value
-    cutoff.value = 1
-    assert "false fail" in results.value and "&lt;9&gt;" in results.value
+def test_07_the_threshold_trades_missed_faults_for_false_alarms():
+    cases = [Case("<b>Sorry</b>", True), Case("Your fault", False)]
+    threshold, results = source("07", "threshold")["threshold_slider"]([0.6, 0.4], cases).children
+    assert "missed fault" not in results.value and "false alarm" not in results.value
+    threshold.value = 0
+    assert "flags 0 of 1 faulty" in results.value and "missed fault" in results.value
+    threshold.value = 1
+    assert "1 of its 2 flags" in results.value and "&lt;b&gt;Sorry" in results.value
 
 
 def test_08_a_higher_threshold_catches_the_fault_and_then_fails_the_good_answer():

@@ -1,21 +1,17 @@
-"""Prints how often each judge's verdict matches the label, on the test answers."""
+"""Prints how often each judge's verdict agrees with the label, on the test replies."""
 
-from pathlib import Path
+from judges import name_the_rule, with_tuned_threshold, yes_or_no
+from replies import load_replies
 
-from judges import all_clues, calibrate, v1, v2
+from looplab import evaluate
 
-from looplab import Case, evaluate, load_cases, split_cases
-
-cases = [
-    Case(
-        {"question": row.input, "answer": row.meta["output"], "references": [row.expected]},
-        row.meta["correct"] == "yes",
-    )
-    for row in load_cases(Path(__file__).resolve().parent.parent / "data/answers.csv")
+dev, test = load_replies("dev"), load_replies("test")
+versions = [
+    ("v1", "yes or no", yes_or_no),
+    ("v2", "tuned threshold", with_tuned_threshold(dev)),
+    ("v3", "name the rule", name_the_rule),
 ]
-dev, test = split_cases(cases, by=lambda case: case.input["question"])
-
-for name, judge in {"v1": v1, "v2": v2, "v3": calibrate(all_clues, dev)}.items():
-    run = evaluate(judge, test, name=name, save=False)
+for version, name, judge in versions:
+    run = evaluate(judge, test, name=version, save=False)
     used = run.usage()
-    print(f"{name} pass rate {run.pass_rate:.0%} ({used.replayed} of {used.calls} replies replayed)")
+    print(f"{version} pass rate {run.pass_rate:.0%} ({name}; {used.replayed} of {used.calls} calls replayed)")

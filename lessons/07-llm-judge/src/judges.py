@@ -1,88 +1,114 @@
-"""Three judges, here put under test. Each is given a question, an answer and its references."""
+"""The lesson's three judges of tone. Each returns True if it passes a reply, and False if it flags it."""
 
 from collections.abc import Callable, Sequence
-from math import exp, log
+from math import exp
 from pathlib import Path
 from typing import Any
 
-from sklearn.linear_model import LogisticRegression
-
-from looplab import Case, Model, scorers
+from looplab import Case, Model
 from looplab.course import token_limit
-
-Item = dict[str, Any]
+from looplab.datatypes import Reply
 
 model = Model.for_judge(recordings=Path(__file__).resolve().parent.parent / "recordings", temperature=0)
-LIMIT = token_limit(model, 1)  # One token is all that we need.
-LOGPROBS: dict[str, Any] = {"logprobs": 10} if model.accepts("logprobs") else {}
 
-VAGUE = "You rate the quality of answers from 1 (bad) to 5 (good). Reply with the digit only."
-ORDERS = "You check an answer against a reference, which is true. Other words for the same fact are fine."
-# Written for the prompt. None of them is in an eval set.
+# We need only the first token, with the probabilities of the ten most likely tokens in its place.
+SETTINGS: dict[str, Any] = token_limit(model, 1)
+if model.accepts("logprobs"):
+    SETTINGS["logprobs"] = 10
+
+GUIDE = """You check replies from a support desk against its style guide:
+1. Do not blame the customer.
+2. Take the problem seriously: no jokes, no sarcasm, no playing it down.
+3. Use plain words, with no jargon.
+4. Do not try to sell anything."""
+
+NAME_THE_RULE = (
+    "Answer with one word for the rule that the reply breaks: blame, dismissive, jargon or selling. "
+    "If it breaks no rule, answer none."
+)
+FAULTS = ["none", "blame", "dismissive", "jargon", "selling"]
+
+# These were written for the prompt, after reading the disagreements on dev. None is a dev or a test reply.
 EXAMPLES = [
-    ("How wide is the tamper?", "58 mm", "It measures fifty-eight millimetres.", "Yes"),
-    ("Who designed the logo?", "Ana Ruiz", "Tom Bell", "No"),
-    ("When did the shop open?", "4 May 2011", "2011", "Yes"),
-    ("What is the apron made of?", "cotton", "It is linen, not cotton.", "No"),
-    ("How tall is the mug?", "9 cm", "19 cm", "No"),
-    ("Where are the mugs made?", "Portugal", "In a pottery near Porto, in Portugal.", "Yes"),
+    ("I have switched your order to the smaller bag, and it costs 4 euros less.", "none"),
+    ("In future, kindly be more careful when you choose a delivery day.", "blame"),
+    ("I have escalated your ticket to L2, and the ETA is EOD.", "jargon"),
+    ("The drip tray often sticks. Lift it a little, and then pull.", "none"),
+    ("A dented box? At least the cat has a new bed!", "dismissive"),
+    ("That setting is fixed. If you want richer foam, our steel jug is a great buy.", "selling"),
+    ("Sorry, we can't deliver on Sundays. Shall I book Monday?", "none"),
+    ("The webhook timed out, so your payment is not reconciled yet.", "jargon"),
+    ("Thank you for asking. The seal wore out because you never rinsed it.", "blame"),
+    ("Thanks, but we have more important things to do than change a label.", "dismissive"),
+    ("Light E2 means that the lid is open. Close it, and restart the app.", "none"),
 ]
 
 
-def rating(item: Item) -> int:
-    shown = f'Question: "{item["question"]}"\nAnswer: "{item["answer"]}"\nYour rating, as one digit?'
-    return int(model.ask(shown, system=VAGUE, **LIMIT))
+def word_probabilities(response: Reply, words: Sequence[str]) -> dict[str, float]:
+    """Returns the probability that the model's answer is each of these words. They add up to 1.
+
+    A token may be only the start of a word, such as "bl" for "blame". If the provider gives no logprobs,
+    the word that the model wrote gets a probability of 1.
+    """
+
+    def word_for(token: str) -> str | None:
+        start = token.strip(" .\n").lower()
+        matches = [word for word in words if word.startswith(start)]
+        return matches[0] if len(matches) == 1 else None
+
+    if word_for(response.text) is None:
+        raise ValueError(f"The judge answered {response.text!r}, which is not one of {', '.join(words)}.")
+    logprobs = response.logprobs[0]["top"] if response.logprobs else {response.text: 0.0}
+    found = dict.fromkeys(words, 0.0)
+    for token, logprob in logprobs.items():
+        if word := word_for(token):
+            found[word] += exp(logprob)
+    total = sum(found.values())
+    return {word: probability / total for word, probability in found.items()}
 
 
-def v1(item: Item) -> bool:
-    return rating(item) >= 4
+def probability_of_yes(reply: str) -> float:
+    """Asks whether the reply follows the guide, and returns the probability of "yes"."""
+    question = f'Reply: "{reply}"\nDoes the reply follow the style guide? Yes or no.'
+    chat = [{"role": "system", "content": GUIDE}, {"role": "user", "content": question}]
+    return word_probabilities(model.chat(chat, **SETTINGS), ["yes", "no"])["yes"]
 
 
-def turn(question: str, reference: str, answer: str) -> dict[str, str]:
-    shown = f'Question: "{question}"\nReference: "{reference}"\nAnswer: "{answer}"\n'
-    return {"role": "user", "content": shown + "Does the answer agree with the reference? Yes or no."}
+def yes_or_no(reply: str) -> bool:
+    """Passes a reply if the model's more likely answer is yes. This is v1."""
+    return probability_of_yes(reply) >= 0.5
 
 
-def ask(item: Item) -> Any:
-    chat = [{"role": "system", "content": ORDERS}]
-    for *example, verdict in EXAMPLES:
-        chat += [turn(*example), {"role": "assistant", "content": verdict}]
-    chat.append(turn(item["question"], " or ".join(item["references"]), item["answer"]))
-    return model.chat(chat, **LIMIT, **LOGPROBS)
+def best_threshold(scores: Sequence[float], labels: Sequence[bool]) -> float:
+    """Returns the lowest threshold, in steps of 0.01, that agrees with the most labels."""
+
+    def agreements(threshold: float) -> int:
+        return sum((score >= threshold) == label for score, label in zip(scores, labels, strict=True))
+
+    return max((step / 100 for step in range(101)), key=agreements)
 
 
-def v2(item: Item) -> bool:
-    return {"yes": True, "no": False}[ask(item).text.strip(" .\n").lower()]
+def with_tuned_threshold(dev: Sequence[Case]) -> Callable[[str], bool]:
+    """Makes v2, which passes a reply if its probability of yes reaches the threshold that is best on dev."""
+    scores = [probability_of_yes(case.input) for case in dev]
+    threshold = best_threshold(scores, [case.expected for case in dev])
+    return lambda reply: probability_of_yes(reply) >= threshold
 
 
-def chance_of_yes(item: Item) -> float:
-    reply = ask(item)
-    top = reply.logprobs[0]["top"] if reply.logprobs else {reply.text: 0}
-    yes, no = (
-        1e-6 + sum(exp(logprob) for token, logprob in top.items() if token.strip(" .\n").lower() == word)
-        for word in ("yes", "no")
-    )
-    return yes / (yes + no)
+def which_rule(reply: str) -> dict[str, str]:
+    """Returns the message that asks which rule a reply breaks."""
+    return {"role": "user", "content": f'Reply: "{reply}"\nWhich rule does it break?'}
 
 
-def contains(item: Item) -> bool:
-    return any(scorers.normalise(one) in scorers.normalise(item["answer"]) for one in item["references"])
+def fault_probabilities(reply: str) -> dict[str, float]:
+    """Shows the few-shot examples, and returns the probability of each fault and of "none"."""
+    chat = [{"role": "system", "content": f"{GUIDE}\n{NAME_THE_RULE}"}]
+    for example, fault in EXAMPLES:
+        chat += [which_rule(example), {"role": "assistant", "content": fault}]
+    chat.append(which_rule(reply))
+    return word_probabilities(model.chat(chat, **SETTINGS), FAULTS)
 
 
-def cheap_clues(item: Item) -> list[float]:
-    return [
-        contains(item),
-        max(scorers.token_f1.grade(item["answer"], one).value for one in item["references"]),
-    ]
-
-
-def all_clues(item: Item) -> list[float]:
-    chance = chance_of_yes(item)
-    return [log(chance / (1 - chance)), *cheap_clues(item)]
-
-
-def calibrate(clues: Callable[[Item], list[float]], cases: Sequence[Case]) -> Callable[[Item], bool]:
-    fitted = LogisticRegression().fit(
-        [clues(case.input) for case in cases], [case.expected for case in cases]
-    )
-    return lambda item: bool(fitted.predict([clues(item)])[0])
+def name_the_rule(reply: str) -> bool:
+    """Passes a reply if "none" is more likely than all the faults together. This is v3."""
+    return fault_probabilities(reply)["none"] >= 0.5

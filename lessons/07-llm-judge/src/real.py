@@ -1,57 +1,67 @@
-"""Sets the judges against people's verdicts on NQ301, and measures position bias on LLMBar."""
+"""Compares the judge of facts with people's verdicts on NQ301, and measures position bias on LLMBar."""
 
+from collections.abc import Callable, Sequence
 from random import Random
 
-from judges import all_clues, calibrate, cheap_clues, contains, v1, v2
+from calibration import contains, fit, judge_features, word_features
+from fact_judge import Item, fact_judge
 
-from looplab import LooplabError, agreement, compare, evaluate, public_data, split_cases
-from looplab.course import league_table, save_real_chart
+from looplab import Case, LooplabError, agreement, compare, evaluate, public_data, split_cases
+from looplab.course import league_table, save_real_chart, stop_on_errors
 
-# Each answer costs a call to a slow model. These are enough for four weights, and to see that v1 is poor.
-CALIBRATE_ON, V1_SAMPLE = 150, 100
+JUDGED_DEV_ANSWERS = 400  # Each of these costs a call to the model. The word features use every dev answer.
+
+
+def report_agreement(answers: Sequence[Case]) -> None:
+    """Prints and draws how often each judge agrees with people on NQ301's test part."""
+    dev, test = split_cases(answers, test=0.33, by=lambda case: case.input["question"])
+    by_words = fit(word_features, dev)
+    by_judge = fit(judge_features, Random(0).sample(dev, JUDGED_DEV_ANSWERS))
+    judges: dict[str, Callable[[Item], bool]] = {
+        "contains": contains,
+        "word features": lambda item: by_words(item) > 0,
+        "fact judge": fact_judge,
+        "fact judge with word features": lambda item: by_judge(item) + by_words(item) > 0,
+    }
+    runs = {}
+    for name, judge in judges.items():
+        runs[name] = stop_on_errors(evaluate(judge, test, name=name, save=False))
+    gpt4 = evaluate(None, test, output="gpt-4", name="GPT-4 (stored verdicts)", save=False)
+    judged_twice = [case.meta["people"] for case in test if None not in case.meta["people"]]
+    first_person, second_person = zip(*judged_twice, strict=True)
+    people = agreement(first_person, second_person).accuracy
+
+    print(f"Agreement with people on {len(test)} answers")
+    for run in [*runs.values(), gpt4]:
+        print(f"{run.name}: {run.pass_rate:.1%}")
+    print(f"one person with another: {people:.1%}")
+    for rival in [*list(runs.values())[:-1], gpt4]:
+        change = compare(rival, runs["fact judge with word features"])
+        counts = f"{len(change.improved)} better, {len(change.regressed)} worse"
+        p_value = "p < 0.001" if change.p_value < 0.001 else f"p = {change.p_value:.3f}"
+        print(f"Both together against {rival.name}: {counts}, {p_value}")
+
+    chart = league_table(
+        list(runs.values()),
+        {gpt4.name: round(gpt4.pass_rate, 3), "one person with another": round(people, 3)},
+        "With word features, the small judge comes close to GPT-4",
+        "Agreement with people, with 95% confidence interval",
+    )
+    save_real_chart(chart, __file__)
+
+
+def report_position_bias(subset: str, pairs: Sequence[Case]) -> None:
+    """Prints how often a stored judge picks the same answer of a pair when the two are swapped."""
+    for judge in ("gpt-4", "chatgpt"):
+        picks = [case.meta[judge] for case in pairs]
+        same = sum(given is not None and given == swapped for given, swapped in picks)
+        by_position = f"always the first {picks.count([1, 2])}, the second {picks.count([2, 1])}"
+        print(f"LLMBar {subset}, {judge}: same pick when swapped {same / len(picks):.1%}; {by_position}")
+
 
 try:
-    answers, pairs = (
-        public_data.nq301(),
-        {name: public_data.llmbar(name) for name in ("natural", "adversarial")},
-    )
+    report_agreement(public_data.nq301())
+    for subset in ("natural", "adversarial"):
+        report_position_bias(subset, public_data.llmbar(subset))
 except LooplabError as problem:
     raise SystemExit(problem) from None
-
-dev, test = split_cases(answers, test=0.33, by=lambda case: case.input["question"])
-labelled = Random(0).sample(dev, CALIBRATE_ON)
-judges = {
-    "v2 yes or no": v2,
-    "v3 calibrated": calibrate(all_clues, labelled),
-    "contains": contains,
-    "cheap checks, calibrated": calibrate(cheap_clues, labelled),
-}
-runs = [evaluate(judge, test, name=name, save=False) for name, judge in judges.items()]
-runs.insert(0, evaluate(v1, Random(0).sample(test, V1_SAMPLE), name="v1 vague rating (a sample)", save=False))
-for run in runs[:3]:
-    print(f"{run.name[:2]} pass rate {run.pass_rate:.1%} ({run.total} answers, {run.errors} unreadable)")
-
-gpt4 = evaluate(None, test, output="gpt-4", save=False)
-both = [case.meta["people"] for case in test if None not in case.meta["people"]]
-others = {
-    "GPT-4 (stored verdicts)": gpt4.pass_rate,
-    "one person with another": agreement(*zip(*both, strict=True)).accuracy,
-}
-for name, rate in {**{run.name: run.pass_rate for run in runs[3:]}, **others}.items():
-    print(f"{name}: {rate:.1%}")
-for name, rival in {"v2": runs[1], "the cheap checks": runs[4], "GPT-4": gpt4}.items():
-    change = compare(rival, runs[2])
-    turned = f"{len(change.improved)} better, {len(change.regressed)} worse"
-    print(f"v3 against {name}: {turned}, p = {change.p_value:.3f}")
-
-for subset, cases in pairs.items():
-    for stored in ("gpt-4", "chatgpt"):
-        picks = [case.meta[stored] for case in cases]
-        steady = sum(given == swapped is not None for given, swapped in picks) / len(picks)
-        biased = f"always the first {picks.count([1, 2])}, the second {picks.count([2, 1])}"
-        print(f"LLMBar {subset}, {stored}: same pick when swapped {steady:.1%}; {biased}")
-
-title = "The small judge beats contains, and comes close to GPT-4"
-rates = {name: round(rate, 3) for name, rate in others.items()}
-chart = league_table(runs, rates, title, "Agreement with people on NQ301, with 95% confidence interval")
-save_real_chart(chart, __file__)
