@@ -1,43 +1,38 @@
-"""Builds the videos that are out of date.
-
-It needs ffmpeg and chromium on PATH, and: pip install piper-tts playwright
+"""Builds the videos that are out of date. Building needs ffmpeg on PATH, and: pip install piper-tts
 
 tools/videos.py                   all that are out of date
 tools/videos.py 01 short --again  these, whether they are or not
-tools/videos.py 01 --sheets DIR   also save a sheet of each video's frames, to look over
+tools/videos.py 01 --check DIR    build nothing: check the script, draw idea.png, and save its frames in DIR
 """
 
 import argparse
-import os
 import shutil
-import subprocess
 import sys
-import tempfile
-import tomllib
 from importlib.util import find_spec
 from pathlib import Path
 
 import notebooks
-from PIL import Image
+from PIL import Image, ImageOps
 from PIL.PngImagePlugin import PngInfo
-from video import film
+from video import film, frames, sheets, sources, voice
 from video.diagram import Diagram, read_diagram
-from video.frames import framed
-from video.storyboard import Storyboard, read_storyboard, video_of
-from video.takes import Take, shoot
+from video.storyboard import Storyboard, read_script, read_storyboard, video_of
+from video.timeline import timed
 
 from looplab import LooplabError
 
 
 def scripts() -> dict[str, Path]:
     of_lessons = {lesson.name[:2]: lesson / "video/script.toml" for lesson in notebooks.lessons()}
-    return {**of_lessons, "short": notebooks.ROOT / "short/script.toml"}
+    of_projects = {
+        f"project-{project.name[0]}": project / "video/script.toml" for project in notebooks.projects()
+    }
+    written = {name: script for name, script in of_projects.items() if script.exists()}
+    return {**of_lessons, **written, "short": notebooks.ROOT / "short/script.toml"}
 
 
-def run(script: Path) -> str:
-    with tempfile.TemporaryDirectory() as home:
-        environment = {**os.environ, **notebooks.no_live_model(), "LOOPLAB_HOME": home, "TQDM_DISABLE": "1"}
-        return subprocess.check_output([sys.executable, script], cwd=home, env=environment, encoding="utf-8")
+def seconds_allowed(name: str) -> tuple[int, int]:
+    return (28, 60) if name == "short" else (180, 360)
 
 
 def is_current(video: Path, board: Storyboard) -> bool:
@@ -51,69 +46,91 @@ def stale_mark(script: Path) -> Path:
 
 
 def awaits_its_video(lesson: Path) -> bool:
-    """Whether the lesson's video is marked stale and has never been built. Its script may have no scenes."""
+    """Whether the lesson's video is marked stale and has never been built."""
     script = lesson / "video/script.toml"
     return stale_mark(script).exists() and not video_of(script).exists()
 
 
+def is_draft(script: Path) -> bool:
+    """Whether the script still lacks its scenes or its example. Only a diagram is drawn from a draft."""
+    return not {"scene", "example"} <= read_script(script).keys()
+
+
 def save_diagram(diagram: Diagram, target: Path) -> None:
-    about = PngInfo()
+    about, room = PngInfo(), frames.WIDE.room
     about.add_text("Comment", diagram.fingerprint)
-    diagram.draw(diagram.names).quantize(128).save(target, pnginfo=about, optimize=True)
+    image = ImageOps.expand(diagram.draw((room.width, room.height), "white", diagram.names), 12, "white")
+    image.save(target, pnginfo=about, optimize=True)
 
 
-def save_sheet(board: Storyboard, takes: list[list[list[Take]]], target: Path) -> None:
-    """The last picture of each take, and of each scene that only builds up."""
-    stills = []
-    for scene, beats in zip(board.scenes, takes, strict=True):
-        pictures = [take.pictures[-1] for beat in beats for take in beat]
-        kept = pictures if scene.shows == "notebook" else pictures[-1:]
-        stills += [framed(picture, board, scene).reduce(2) for picture in kept]
-    (width, height), across = stills[0].size, 4
-    sheet = Image.new("RGB", (across * (width + 4), -(-len(stills) // across) * (height + 4)), "grey")
-    for place, still in enumerate(stills):
-        sheet.paste(still, (place % across * (width + 4), place // across * (height + 4)))
-    target.parent.mkdir(parents=True, exist_ok=True)
-    sheet.save(target)
+def draw_draft(script: Path) -> str:
+    diagram, folder = read_diagram(read_script(script)), script.parent.parent
+    if not diagram.boxes:
+        raise LooplabError("The script needs a [diagram].")
+    if diagram.example:
+        diagram.check_example("\n".join(sources.quotable(folder, sources.notebook_parts(folder))))
+    save_diagram(diagram, folder / "idea.png")
+    return "only idea.png was drawn, since the script lacks scenes or an [example]"
 
 
-def build(name: str, *, again: bool = False, sheets: Path | None = None) -> None:
+def draw(script: Path, board: Storyboard) -> list[Image.Image]:
+    """Saves idea.png, and returns the frame of each beat."""
+    if not board.upright:
+        save_diagram(board.diagram, script.parent.parent / "idea.png")
+    return [frames.draw(board, beat) for beat in board.beats]
+
+
+def checked_length(name: str, seconds: float) -> str:
+    shortest, longest = seconds_allowed(name)
+    if not shortest <= seconds <= longest:
+        raise LooplabError(f"The video takes {seconds:.0f} s, and must take {shortest} to {longest} s.")
+    return f"{seconds:.0f} s"
+
+
+def check(name: str, folder: Path) -> str:
     script = scripts()[name]
-    written = tomllib.loads(script.read_text(encoding="utf-8"))
-    if "scene" not in written:
-        save_diagram(read_diagram(written["diagram"]), script.parent.parent / "idea.png")
-        print(f"{name}: its script has no scenes, so only idea.png was drawn")
-        return
-    board, video, lesson = read_storyboard(script, run), video_of(script), script.parent.parent
+    board = read_storyboard(script)
+    print(*sheets.save(board, draw(script, board), folder, name), sep="\n")
+    words = sum(len(beat.words.split()) for beat in board.beats)
+    return f"{words} words, about {checked_length(name, timed(board, voice.estimate).now)}"
+
+
+def build(name: str, *, again: bool = False) -> str:
+    script = scripts()[name]
+    board, video, report = read_storyboard(script), video_of(script), "up to date"
     if again or not is_current(video, board):
-        if board.diagram.boxes:
-            save_diagram(board.diagram, lesson / "idea.png")
-        takes = shoot(board, lesson)
-        if sheets:
-            save_sheet(board, takes, sheets / f"{name}.png")
-        seconds = film.make(board, takes, video)
-        print(f"{name}: {seconds:.0f} s, {video.stat().st_size / 1e6:.2f} MB", flush=True)
+        if not (shutil.which("ffmpeg") and find_spec("piper")):
+            raise LooplabError("Building needs ffmpeg on PATH, and: pip install piper-tts")
+        pictures, timeline = draw(script, board), timed(board, voice.speak)
+        length = checked_length(name, timeline.now)
+        film.make(board, pictures, timeline, video)
+        report = f"{length}, {video.stat().st_size / 1e6:.2f} MB"
     stale_mark(script).unlink(missing_ok=True)
+    return report
 
 
-def main() -> None:
+def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("names", nargs="*", metavar="NAME", help="a lesson's number, or short")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="a lesson's number, project-1 or short")
     parser.add_argument("--again", action="store_true")
-    parser.add_argument("--sheets", metavar="DIR", type=Path)
-    options = parser.parse_args()
+    parser.add_argument("--check", metavar="DIR", type=Path)
+    options, refused = parser.parse_args(arguments), False
     if unknown := set(options.names) - scripts().keys():
         parser.error(f"there is no video {min(unknown)!r}")
-    if not (all(map(shutil.which, ("ffmpeg", "chromium"))) and all(map(find_spec, ("piper", "playwright")))):
-        parser.error("building needs ffmpeg and chromium on PATH, and: pip install piper-tts playwright")
     for name in options.names or scripts():
-        build(name, again=options.again, sheets=options.sheets)
+        try:
+            if is_draft(scripts()[name]):
+                report = draw_draft(scripts()[name])
+            else:
+                report = check(name, options.check) if options.check else build(name, again=options.again)
+            print(f"{name}: {report}", flush=True)
+        except LooplabError as problem:
+            print(f"{name}: {problem}", file=sys.stderr)
+            refused = True
+    return int(refused)
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except LooplabError as problem:
-        sys.exit(str(problem))
+    sys.exit(main(sys.argv[1:]))

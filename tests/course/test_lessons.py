@@ -210,7 +210,7 @@ def test_the_video_shows_todays_lesson(lesson, folder):
     assert 'src="video/lesson.mp4"' in notebooks.read(lesson).cells[1].outputs[0].data["text/html"]
     assert "(video/lesson.mp4)" in (lesson / "README.md").read_text(encoding="utf-8")
     if not videos.stale_mark(lesson / "video/script.toml").exists():
-        board = read_storyboard(folder / "video/script.toml", script_output)
+        board = read_storyboard(folder / "video/script.toml")
         assert videos.is_current(lesson / "video/lesson.mp4", board), "run tools/videos.py, or mark it stale"
 
 

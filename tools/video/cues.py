@@ -1,64 +1,73 @@
-"""Finds what a cue points at in a saved notebook. docs/writing-a-lesson.md lists the kinds of cue."""
+"""Finds what a cue points at. docs/writing-a-lesson.md lists the kinds of cue."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Sequence
+from dataclasses import replace
 
-from looplab.course.notebooks import WIDGET_NOTE
-
-
-@dataclass(frozen=True)
-class Shot:
-    kind: Literal["code", "output", "chart", "prose", "widget", "action"]
-    cell: int
-    texts: tuple[str, ...]  # What is shown, or what is done to a widget.
-    line: int = 0  # Where the code starts in its cell.
-    pieces: tuple[str, ...] = ()  # What to look for on the page, where it starts and ends.
+from looplab import LooplabError
+from video.parts import Part
+from video.shots import Chart, Listing, Prediction, Prose, Shot
 
 
-def printed(cell: Any) -> list[str]:
-    texts = [output.get("text") or output.data["text/plain"] for output in cell.get("outputs", [])]
-    return [line for text in texts for line in text.splitlines()]
+def find(cues: Sequence[str], parts: list[Part], start: int) -> tuple[int, Shot]:
+    """The first part from `start` on that has all the cues, since a video goes down the notebook."""
+    for at in range(start, len(parts)):
+        if shot := _joined([_in_part(cue, parts[at]) for cue in cues]):
+            return at, shot
+    wanted = " with ".join(map(repr, cues))
+    if any(_joined([_in_part(cue, part) for cue in cues]) for part in parts[:start]):
+        raise LooplabError(f"{wanted} is above the cue before it. A video only goes down the notebook.")
+    rule = " The cues of one line must all be in one cell's code, or all in its output." * (len(cues) > 1)
+    raise LooplabError(f"{wanted} is not there.{rule}")
 
 
-def shot_for(cue: str, cells: list[Any], start: int) -> Shot | None:
-    """The first match from the cell `start` on, since a video goes down the notebook as a learner does."""
-    if cue.startswith("! "):
-        return Shot("action", start, (cue[2:],))
-    shots = (_in_cell(cue, cells[at], at) for at in range(start, len(cells)))
-    return next(filter(None, shots), None)
-
-
-def _in_cell(cue: str, cell: Any, at: int) -> Shot | None:
-    if cell.cell_type == "markdown":
-        found = [part for part in cell.source.split("\n\n") if cue.startswith("? ") and cue[2:] in part]
-        return Shot("prose", at, (found[0],), pieces=(cue[2:],)) if found else None
-    shown = [output.get("data", {}) for output in cell.outputs]
-    if cue == "widget":
-        has_one = any(data.get("text/markdown") == WIDGET_NOTE for data in shown)
-        return Shot("widget", at, (cell.source,)) if has_one else None
-    if cue.startswith("chart "):
-        # Its title and figures stand for it, since a picture's bytes differ between machines.
-        found = [
-            data["text/plain"] for data in shown if "image/png" in data and cue[6:] in data["text/plain"]
-        ]
-        return Shot("chart", at, (found[0],)) if found else None
-    pieces = tuple(cue.removeprefix("> ").split(" .. "))
-    lines = printed(cell) if cue.startswith("> ") else cell.source.splitlines()
-    first = next((number for number, line in enumerate(lines) if pieces[0] in line), None)
-    last = next((number for number in range(first or 0, len(lines)) if pieces[-1] in lines[number]), None)
-    if first is None or last is None:
-        return None
-    if pieces[-1].startswith("def "):
+def span(cue: str, lines: Sequence[str]) -> range:
+    """The lines that `piece`, `first .. last` or `def name` stands for. It is empty if they are not there."""
+    first_piece, _, last_piece = (" ".join(piece.split()) for piece in cue.partition(" .. "))
+    spaced = [" ".join(line.split()) for line in lines]
+    first = next((at for at, line in enumerate(spaced) if first_piece in line), len(lines))
+    last = next((at for at in range(first, len(lines)) if last_piece in spaced[at]), None)
+    if last is None:
+        return range(0)
+    if (last_piece or first_piece).startswith("def "):
         last = _end_of_function(lines, last)
-    return Shot(
-        "output" if cue.startswith("> ") else "code", at, tuple(lines[first : last + 1]), first, pieces
-    )
+    return range(first, last + 1)
 
 
-def _end_of_function(lines: list[str], start: int) -> int:
-    end = start
-    for number in range(start + 1, len(lines)):
-        if lines[number][:1].strip():
+def _joined(shots: list[Shot | None]) -> Shot | None:
+    """One shot in which the lines of all of them are marked, if they show the same thing."""
+    first = shots[0]
+    if not isinstance(first, Listing | Prose):
+        return first if len(shots) == 1 else None
+    alike = [
+        one for one in shots if isinstance(one, Listing | Prose) and replace(one, lit=first.lit) == first
+    ]
+    lit = tuple(sorted({line for one in alike for line in one.lit}))
+    return replace(first, lit=lit) if len(alike) == len(shots) else None
+
+
+def _in_part(cue: str, part: Part) -> Shot | None:
+    content = part.content
+    if cue.startswith("chart "):
+        charts = [content] if isinstance(content, Chart) else part.charts
+        return next((chart for chart in charts if cue.removeprefix("chart ") in chart.about), None)
+    if cue.startswith("? ") != part.is_markdown:
+        return None
+    piece = cue[2:] if cue.startswith(("? ", "> ")) else cue
+    if isinstance(content, Prediction):
+        return content if piece in content.question else None
+    if isinstance(content, Prose) and (lit := span(piece, content.lines)):
+        return replace(content, lit=tuple(lit) if len(content.lines) > 1 else ())
+    if isinstance(content, Listing):
+        has_run = cue.startswith("> ") or content.has_run
+        lit = span(piece, [row.text for row in content.output] if has_run else content.code)
+        return replace(content, has_run=has_run, lit=tuple(lit)) if lit else None
+    return None
+
+
+def _end_of_function(lines: Sequence[str], start: int) -> int:
+    end, indent = start, len(lines[start]) - len(lines[start].lstrip())
+    for at in range(start + 1, len(lines)):
+        if lines[at][: indent + 1].strip(" )"):
             break
-        end = number if lines[number] else end
+        end = at if lines[at] else end
     return end

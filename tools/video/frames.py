@@ -1,183 +1,160 @@
-"""Draws the frames that show a file or a script's output, and the strip along the top of every frame."""
+"""Draws a beat as a whole frame: a heading along the top, the content, and room for a caption below."""
 
-import re
-import textwrap
-from collections.abc import Collection, Iterator
+import io
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+from functools import lru_cache
 
-import matplotlib
-from PIL import Image, ImageDraw, ImageFont
-from pygments.lexers.python import PythonLexer
-from pygments.token import Comment, Keyword, Name, Number, Operator, String
+from PIL import Image, ImageDraw
 
 from looplab import LooplabError
-from video.storyboard import Line, Scene, Storyboard
+from video import listing
+from video.listing import PAD, Room, mark
+from video.shots import Boxes, Chart, Listing, Prediction, Prose, Title
+from video.storyboard import Beat, Storyboard
+from video.text import AMBER, BLUE, BOLD, EDGE, GREY, INK, PAGE, SANS, WHITE, font, length, markdown, plain
 
-BACK, LIT, PANEL, WHITE, MUTED = "#101820", "#24405A", "#1B2733", "#F2F5F7", "#9FB0BF"
-SKY, ORANGE, GREEN, PINK = "#6CC3F5", "#FFB733", "#7FDDB5", "#F0A6CF"
-FAINT = "#4A5967"
-SYNTAX = {
-    Comment: MUTED,
-    String: GREEN,
-    Number: ORANGE,
-    Keyword: PINK,
-    Operator.Word: PINK,
-    Name.Function: SKY,
-}
-TEXT_SIZES = (24, 26, 28, 30, 32, 34, 37, 40, 44)
-MARGIN, GAP = 40, 18
-STRIP, CAPTION_ROOM = 56, 90
-RATE = re.compile(r"(\d+)%")
-
-
-@cache
-def font(name: str, size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf", f"DejaVu{name}.ttf"), size)
+COURSE = "Loop Engineering"
+PROSE_SIZES = range(36, 21, -1)
+SMALLEST_CHART, LARGEST_CHART = 0.75, 1.6  # As a share of its size in the notebook.
 
 
 @dataclass(frozen=True)
-class Moment:
-    shown: Collection[Line]
-    lit: Collection[Line]
-    risen: float = 1  # How far the bars of the lit lines have come.
-
-
-@dataclass(frozen=True)
-class Placed:
-    line: Line
+class Layout:
+    size: tuple[int, int]
+    strip: int  # The height of the strip that holds the heading.
     top: int
-    rows: list[tuple[int, int, int]]  # The indent, and the start and end in the line's text.
-    after_a_cut: bool
+    room: Room
+
+    @property
+    def margin(self) -> int:
+        return (self.size[0] - self.room.width) // 2
 
 
-class Stage:
-    """One scene's layout, worked out once, so that no line moves when the next comes in."""
-
-    def __init__(self, board: Storyboard, scene: Scene) -> None:
-        self.board, self.scene, self._is_run = board, scene, scene.shows == "run"
-        self.width, self.height = (720, 1280) if board.upright else (1280, 720)
-        self.top, self.bottom = (250, 1000) if board.upright else (STRIP + 30, self.height - CAPTION_ROOM)
-        self.right = 760 if self._is_run and not board.upright else self.width - MARGIN
-        # The largest that fits. Only an upright frame is too narrow for whole lines.
-        for size in [30] if board.upright else reversed(TEXT_SIZES):
-            self._lay_out(size)
-            if self._foot <= self.bottom and (board.upright or self._rows == len(self.placed)):
-                return
-        raise LooplabError(f"{board.title}: {scene.heading!r} does not fit a frame.")
-
-    def _lay_out(self, size: int) -> None:
-        self.face, self.row = font("SansMono", size), round(1.3 * size)
-        if not self.board.upright:  # Spread out, to fill the frame.
-            self.row = max(self.row, (self.bottom - self.top) // len(self.scene.lines) - GAP * self._is_run)
-        self.letter = self.face.getlength("m")
-        self.placed: list[Placed] = []
-        top, before = self.top, None
-        for line in self.scene.lines:
-            skipped = bool(before and before.kind == line.kind and line.number > before.number + 1)
-            top += GAP if before and (skipped or before.kind != line.kind or self._is_run) else 0
-            rows = list(_wrapped(line, int((self.right - MARGIN) / self.letter)))
-            self.placed.append(Placed(line, top, rows, skipped))
-            top, before = top + self.row * len(rows), line
-        self._foot, self._rows = top, sum(len(placed.rows) for placed in self.placed)
-
-    def draw(self, moment: Moment) -> Image.Image:
-        image = Image.new("RGB", (self.width, self.height), BACK)
-        pen = ImageDraw.Draw(image)
-        for placed in self.placed:
-            if placed.line in moment.shown:
-                self._line(pen, placed, lit=placed.line in moment.lit)
-            elif placed.line.kind == "code" and not self.board.upright:  # Faint, until the voice gets there.
-                self._line(pen, placed, lit=False, faint=True)
-        if self._is_run:
-            self._bars(pen, moment)
-        return image
-
-    def _line(self, pen: ImageDraw.ImageDraw, placed: Placed, *, lit: bool, faint: bool = False) -> None:
-        line, face = placed.line, self.face
-        edge, bottom = MARGIN - 20, placed.top + self.row * len(placed.rows) - 1
-        if lit or line.kind == "output":
-            pen.rectangle((edge, placed.top, self.right + 20, bottom), LIT if lit else PANEL)
-        if lit:
-            pen.rectangle((edge, placed.top, edge + 6, bottom), ORANGE)
-        if placed.after_a_cut:
-            pen.text((MARGIN, placed.top - GAP / 2), "· · ·", MUTED, font("Sans-Bold", 24), "lm")
-        colours = [FAINT] * len(line.text) if faint else _colours(line)
-        for row, (indent, start, end) in enumerate(placed.rows):
-            left, base = MARGIN + indent * self.letter, placed.top + self.row * (row + 0.5) + 0.35 * face.size
-            if row and line.kind == "code":  # Or the rest of a line would look like a new block.
-                pen.text((left - 1.5 * self.letter, base), "↪", MUTED, face, "ls")
-            for place in range(start, end):
-                at = (left + (place - start) * self.letter, base)
-                pen.text(at, line.text[place], colours[place], face, "ls")
-
-    def _bars(self, pen: ImageDraw.ImageDraw, moment: Moment) -> None:
-        rated = [(line, int(found[1])) for line in self.scene.lines if (found := RATE.search(line.text))]
-        left = MARGIN if self.board.upright else self.right + 50
-        top = (self.placed[-1].top + 2 * self.row if self.board.upright else self.top) + 50
-        foot, step = self.bottom - 44, (self.width - MARGIN - left) / len(rated)
-        pen.line((left, foot, self.width - MARGIN, foot), MUTED, 2)
-        for place, (line, rate) in enumerate(rated):
-            if line in moment.shown:
-                now, middle = rate * (moment.risen if line in moment.lit else 1), left + step * (place + 0.5)
-                peak = foot - (foot - top) * now / 100
-                colour = ORANGE if line in moment.lit else SKY
-                pen.rectangle((middle - 0.36 * step, peak - 2, middle + 0.36 * step, foot), colour)
-                pen.text((middle, peak - 14), f"{now:.0f}%", WHITE, font("Sans-Bold", 38), "ms")
-                name = line.text.split()[0] if " pass rate " in line.text else ""
-                pen.text((middle, foot + 36), name, WHITE, font("Sans", 30 if len(name) < 7 else 24), "ms")
+WIDE = Layout((1280, 720), 54, 66, Room(1216, 588, smallest=17))
+UPRIGHT = Layout((720, 1280), 150, 180, Room(680, 840, smallest=23))
 
 
-def framed(picture: Image.Image, board: Storyboard, scene: Scene, pause: int = 0) -> Image.Image:
-    """A whole frame, under its chapter's heading. `pause` is the seconds that are left to predict in."""
-    image = picture.copy()
-    if board.upright:
-        pen = ImageDraw.Draw(image)
-        pen.text((MARGIN, 100), board.title, SKY, font("Sans", 30), "ls")
-        pen.text((MARGIN, 170), scene.heading, WHITE, font("Sans-Bold", 38), "ls")
-        return image
-    if picture.height < 720:
-        image = Image.new("RGB", (1280, 720), "white")
-        image.paste(picture, (0, STRIP))
-    pen, large, small = ImageDraw.Draw(image), font("Sans-Bold", 30), font("Sans", 24)
-    chapter = f"{board.title}   {board.scenes.index(scene) + 1}/{len(board.scenes)}"
-    left, right = ("Pause the video, and predict", "● " * pause) if pause else (scene.heading, chapter)
-    if large.getlength(left) + small.getlength(right) > image.width - 70:
-        raise LooplabError(f"The heading {left!r} is too long.")
-    pen.rectangle((0, 0, image.width, STRIP - 1), ORANGE if pause else PANEL)
-    pen.text((24, STRIP / 2), left, BACK if pause else WHITE, large, "lm")
-    pen.text((image.width - 24, STRIP / 2), right, BACK if pause else SKY, small, "rm")
-    return image
+def draw(board: Storyboard, beat: Beat) -> Image.Image:
+    layout = UPRIGHT if board.upright else WIDE
+    frame = Image.new("RGB", layout.size, PAGE)
+    try:
+        content = _content(board, beat, layout.room)
+        _strip(ImageDraw.Draw(frame), board, beat, layout)
+    except LooplabError as problem:
+        where = f"at {beat.words[:50]!r}" if beat.words else "where a cell is run"
+        raise LooplabError(f"In {beat.chapter!r}, {where}: {problem}") from None
+    left, spare = (frame.width - content.width) // 2, layout.room.height - content.height
+    frame.paste(content, (left, layout.top + spare * 2 // 5))
+    return frame
 
 
 def captioned(frame: Image.Image, caption: str) -> Image.Image:
-    """Feeds start with the sound off, and take no caption file."""
-    image, words = frame.copy(), textwrap.fill(caption, 32)
-    place = (image.width / 2, 1040)
-    ImageDraw.Draw(image).text(place, words, WHITE, font("Sans", 36), "ma", spacing=10, align="center")
+    """Writes the caption into an upright frame, since feeds start with no sound and take no caption file."""
+    image, top = frame.copy(), UPRIGHT.top + UPRIGHT.room.height + 30
+    plain(caption, 36, UPRIGHT.room.inside).draw(ImageDraw.Draw(image), image.width / 2, top, centred=True)
     return image
 
 
-def _wrapped(line: Line, columns: int) -> Iterator[tuple[int, int, int]]:
-    text = line.text
-    hanging = min(len(text) - len(text.lstrip()) + (4 if line.kind == "code" else 2), columns // 3)
-    indent = start = 0
-    while len(text) - start > (room := columns - indent):
-        marks = (text.rfind(mark, start + room // 3, start + room + (mark == " ")) for mark in " (}")
-        end = next((mark + 1 for mark in marks if mark > 0), start + room)
-        yield indent, start, end
-        indent, start = hanging, end
-    yield indent, start, len(text)
+def _strip(pen: ImageDraw.ImageDraw, board: Storyboard, beat: Beat, layout: Layout) -> None:
+    width, left, right = layout.size[0], layout.margin, layout.size[0] - layout.margin
+    pen.rectangle((0, 0, width, layout.strip), WHITE)
+    pen.rectangle((0, layout.strip - 2, width, layout.strip), EDGE)
+    progress = (board.beats.index(beat) + 1) / len(board.beats)
+    pen.rectangle((0, layout.strip - 2, width * progress, layout.strip), BLUE)
+    heading, middle = beat.heading.replace("`", "") or COURSE, layout.strip - 28
+    aside, aside_font = (beat.prompt, BOLD) if beat.prompt else (board.title, SANS)
+    aside_width = 0 if board.upright else length(aside, aside_font, 20) + 2 * PAD
+    sizes = range(38, 27, -1) if board.upright else range(26, 19, -1)
+    fitting = [size for size in sizes if length(heading, BOLD, size) + aside_width + PAD <= right - left]
+    if not fitting:
+        raise LooplabError(f"The heading {heading!r} is too long.")
+    if board.upright:
+        pen.text((left + PAD, middle - 62), aside, BLUE, font(SANS, 28), "lm")
+        pen.text((left + PAD, middle - 12), heading, INK, font(BOLD, fitting[0]), "lm")
+        return
+    pen.text((left, middle), heading, INK, font(BOLD, fitting[0]), "lm")
+    if beat.prompt:
+        pen.rounded_rectangle((right - aside_width, middle - 19, right, middle + 19), 8, AMBER)
+    colour = INK if beat.prompt else GREY
+    pen.text((right - PAD * bool(beat.prompt), middle), aside, colour, font(aside_font, 20), "rm")
 
 
-@cache
-def _colours(line: Line) -> list[str]:
-    """One for each letter."""
-    if line.kind != "code":
-        return [{"output": "#FFE3A8", "command": SKY}.get(line.kind, WHITE)] * len(line.text)
-    return [
-        next((colour for kind, colour in SYNTAX.items() if token in kind), WHITE)
-        for _, token, text in PythonLexer().get_tokens_unprocessed(line.text + "\n")
-        for _ in text
+def _content(board: Storyboard, beat: Beat, room: Room) -> Image.Image:
+    match beat.shot:
+        case Boxes(shown, lit):
+            return board.diagram.draw((room.width, room.height), PAGE, shown, lit)
+        case Title(advice):
+            return _title(board.title, advice, room)
+        case shot:
+            return _from_the_notebook(shot, room)
+
+
+@lru_cache(maxsize=4)
+def _from_the_notebook(shot: Listing | Chart | Prose | Prediction, room: Room) -> Image.Image:
+    if isinstance(shot, Listing):
+        return listing.draw(shot, room)
+    if isinstance(shot, Chart):
+        return _chart(shot, room)
+    for size in PROSE_SIZES:
+        if image := _prose(shot, size, room) if isinstance(shot, Prose) else _prediction(shot, size, room):
+            return image
+    raise LooplabError("The text is too long to read in one frame.")
+
+
+def _title(title: str, advice: str, room: Room) -> Image.Image:
+    name, below = plain(title, 64, room.inside, BOLD), plain(advice, 28, room.inside)
+    image = Image.new("RGB", (room.width, name.height + 70 + below.height), PAGE)
+    pen, middle = ImageDraw.Draw(image), room.width / 2
+    name.draw(pen, middle, 0, centred=True)
+    pen.rectangle((middle - 60, name.height + 24, middle + 60, name.height + 30), AMBER)
+    below.draw(pen, middle, name.height + 66, GREY, centred=True)
+    return image
+
+
+def _chart(chart: Chart, room: Room) -> Image.Image:
+    picture = Image.open(io.BytesIO(chart.png)).convert("RGBA")
+    scale = min(room.inside / picture.width, (room.height - PAD) / picture.height, LARGEST_CHART)
+    if scale < SMALLEST_CHART:
+        raise LooplabError(f"The chart is {picture.width} by {picture.height}, too large to read in a frame.")
+    picture = picture.resize(
+        (round(scale * picture.width), round(scale * picture.height)), Image.Resampling.LANCZOS
+    )
+    image, _ = listing.card(room, picture.height + PAD)
+    image.paste(picture, ((room.width - picture.width) // 2, PAD // 2), picture)
+    return image
+
+
+def _prose(prose: Prose, size: int, room: Room) -> Image.Image | None:
+    items = [
+        markdown(line.replace("- ", "• ", line.startswith("- ")), size, room.inside - 4 * PAD)
+        for line in prose.lines
     ]
+    height = sum(item.height + PAD for item in items) + 3 * PAD
+    if height > room.height or max(item.width for item in items) > room.inside - 2 * PAD:
+        return None
+    image, pen = listing.card(room, height)
+    top = 2 * PAD
+    for at, item in enumerate(items):
+        if at in prose.lit:
+            mark(pen, top - PAD / 2, item.height + PAD, room.width)
+        item.draw(pen, 3 * PAD, top)
+        top += item.height + PAD
+    return image
+
+
+def _prediction(prediction: Prediction, size: int, room: Room) -> Image.Image | None:
+    question = markdown(f"**Predict.** {prediction.question}", size, room.inside - 4 * PAD)
+    choices = [markdown(choice, size - 2, room.inside - 9 * PAD) for choice in prediction.choices]
+    height = question.height + sum(choice.height + 2 * PAD for choice in choices) + 5 * PAD
+    if height > room.height:
+        return None
+    image, pen = listing.card(room, height)
+    question.draw(pen, 3 * PAD, 2 * PAD)
+    top = question.height + 7 * PAD // 2
+    for letter, choice in zip("ABCDEFGH", choices, strict=False):
+        foot = top + choice.height + PAD + 4
+        pen.rounded_rectangle((3 * PAD, top, room.width - 3 * PAD, foot), 10, PAGE, EDGE)
+        pen.text((4.6 * PAD, (top + foot) / 2), letter, BLUE, font(BOLD, size - 2), "mm")
+        choice.draw(pen, 6.5 * PAD, top + PAD / 2 + 2)
+        top += choice.height + 2 * PAD
+    return image
