@@ -78,8 +78,8 @@ def test_console_examples(page, tmp_path, request):
             assert doctest.OutputChecker().check_output(promised, done.stdout, doctest.ELLIPSIS), done
 
 
-def test_the_reference_lists_every_public_name():
-    reference = prose(ROOT / "docs/reference.md")
+def test_the_docs_list_every_public_name():
+    reference = prose(ROOT / "docs/reference.md") + prose(ROOT / "docs/scorers.md")
     names = [*library.__all__, *(f"scorers.{name}" for name in library.scorers.__all__)]
     assert [name for name in names if not re.search(rf"`{name}\b", reference)] == []
 
