@@ -13,7 +13,7 @@ from looplab import Case, embed
 
 MEANING_WEIGHT = 2  # How much the embedding counts, beside the two kinds of spelling features.
 CONFIDENCE_SCALE = 4  # Spreads the confidences over the range from 0 to 1. It changes no guess.
-FOLDS = 13
+FOLDS = 13  # Cross-validation splits the tickets into this many groups, and leaves out one group at a time.
 
 
 class Guess(NamedTuple):
@@ -27,6 +27,7 @@ class Classifier:
     """A classifier that is trained on the given tickets."""
 
     def __init__(self, cases: Sequence[Case]) -> None:
+        # The features are words and pairs of words, pieces of words, and the embedding, in that order.
         features = make_union(
             TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
             TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
@@ -40,7 +41,7 @@ class Classifier:
     def guess(self, ticket: str) -> Guess:
         """Returns the team with the highest score, and that team's share of all the scores."""
         [scores] = self._pipeline.decision_function([ticket])
-        weights = np.exp(CONFIDENCE_SCALE * scores)
+        weights = np.exp(CONFIDENCE_SCALE * scores)  # A score can be negative, but a weight cannot.
         best = weights.argmax()
         return Guess(str(self._pipeline.classes_[best]), float(weights[best] / weights.sum()))
 

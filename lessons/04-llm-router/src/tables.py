@@ -1,5 +1,6 @@
 """The lesson's tables."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
@@ -7,7 +8,7 @@ import pandas as pd
 from looplab import Run
 from looplab.datatypes import Result
 
-# Supposed prices of a hosted model, in dollars for a million tokens. The course's own model is free.
+# Example prices of a hosted model, in dollars for a million tokens. The course's own model is free.
 INPUT_PRICE, OUTPUT_PRICE = 0.15, 0.60
 
 pd.set_option("display.max_colwidth", 90, "display.width", 200)  # Shows each ticket whole.
@@ -21,16 +22,14 @@ def ticket_table(results: Iterable[Result]) -> pd.DataFrame:
 
 def passes_by_team(runs: Sequence[Run]) -> pd.DataFrame:
     """Counts how many of each team's tickets each run passes."""
-    table = {"tickets": pd.Series([result.expected for result in runs[0].results]).value_counts()}
+    table = {"tickets": Counter(result.expected for result in runs[0].results)}
     for run in runs:
-        table[run.name] = pd.Series(
-            [result.expected for result in run.results if result.passed]
-        ).value_counts()
+        table[run.name] = Counter(result.expected for result in run.results if result.passed)
     return pd.DataFrame(table).fillna(0).astype(int).sort_index()
 
 
 def cost_table(runs: Sequence[Run]) -> pd.DataFrame:
-    """Shows each run's pass rate, its tokens, and the cost of a million tickets at the supposed prices."""
+    """Shows each run's pass rate, its tokens, and the cost of a million tickets at the example prices."""
     rows = {}
     for run in runs:
         used = run.usage()
