@@ -22,15 +22,16 @@ UNITS = {
     "euro": {"euro": 1},
     "ghz": {"ghz": 1, "gigahertz": 1},
 }
+# This gives each unit's size and base unit. For example, CONVERSIONS["year"] is (12, "month").
 CONVERSIONS = {name: (size, base) for base, sizes in UNITS.items() for name, size in sizes.items()}
-ANY_UNIT = rf"({'|'.join(CONVERSIONS)})s?(?!\w)"
-AMOUNT = rf"(\d+(?:\.\d+)?)[ -]?{ANY_UNIT}"
+ANY_UNIT = rf"({'|'.join(CONVERSIONS)})s?(?!\w)"  # This matches "year" and "years", but not "yearly".
+AMOUNT = rf"(\d+(?:\.\d+)?)[ -]?{ANY_UNIT}"  # This matches "2 years", "2-year" and "2.4ghz".
 
 # Patterns and their replacements, applied in this order after each number word has become digits.
 REWRITES = [
     (r"(?<=\d),(?=\d{3})", ""),  # "1,500" becomes "1500".
-    (r"(?<=\d) and a half", ".5"),
-    (r"quarter of an?\b", "0.25"),
+    (r"(?<=\d) and a half", ".5"),  # "1 and a half" becomes "1.5".
+    (r"quarter of an?\b", "0.25"),  # "quarter of a kilo" becomes "0.25 kilo".
     (rf"\ban? (?={ANY_UNIT})", "1 "),  # "an hour" becomes "1 hour".
 ]
 

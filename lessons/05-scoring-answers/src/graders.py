@@ -47,11 +47,12 @@ def contains(answer: str, reference: str) -> bool:
 def same_facts(answer: str, reference: str) -> bool:
     """Passes an answer that states every fact of the reference, and does not offer a choice of answers."""
     answer, reference = in_digits(answer), in_digits(reference)
-    if " or " in answer and " or " not in reference:
+    offers_a_choice = " or " in answer and " or " not in reference
+    if offers_a_choice:
         return False
     needed = needed_facts(in_base_units(reference))
-    # The reference may be a number with no unit, so keep the answer's numbers as they were written too.
-    stated = stated_facts(answer) | stated_facts(in_base_units(answer))
+    # Keep both forms of each amount, so that "5 days" matches the references "5" and "120 hours".
+    stated = stated_facts(answer).union(stated_facts(in_base_units(answer)))
     return len(needed) > 0 and needed.issubset(stated)
 
 

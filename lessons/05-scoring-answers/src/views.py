@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from looplab import Case, Run, stats
+from looplab import Case, Run, plot_progress, stats
 from looplab.course import BLUE, GREY, INK, ORANGE, SKY, Report, new_chart, percent_axis
 
 
@@ -41,6 +41,14 @@ def plot_scores(score: Callable[[str, str], float], cases: Sequence[Case], thres
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     axes.axvline(threshold, color=INK, linestyle="--", label="threshold of v2")
     chart.legend(loc="outside lower center", ncols=3, frameon=False)
+    return chart
+
+
+def plot_agreement(runs: Sequence[Run], title: str) -> Figure:
+    """Draws each scorer's agreement with the labels, which is the pass rate of the run that tests it."""
+    chart = plot_progress(runs, title=title)
+    chart.axes[0].set_ylabel("Agreement with the labels")
+    chart.axes[0].set_xlabel(f"Scorer ({runs[0].total} answers each; lines are 95% confidence intervals)")
     return chart
 
 
