@@ -15,7 +15,7 @@ Card = Callable[[Answer], str]  # It returns "good", or the name of a fault.
 
 LESSON = Path(__file__).resolve().parent.parent
 GOOD = "good"
-# Each metric, and the fault that it claims to find.
+# Each metric, and the fault that it is meant to find.
 FAULT_OF = {
     "Query Relevance": "off topic",
     "Factual Accuracy": "hallucination",
@@ -23,7 +23,7 @@ FAULT_OF = {
     "Coherence": "illogical",
     "Fluency": "bad grammar",
 }
-# A metric comes before the metrics that its fault also lowers.
+# Fluency is first, because bad grammar also lowers Coherence. Coverage is last, because all faults lower it.
 ORDER = ["Fluency", "Coherence", "Query Relevance", "Factual Accuracy", "Coverage"]
 
 # The library warns that this judge has not been tested. Testing it is the subject of the lesson.

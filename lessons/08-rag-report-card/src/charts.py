@@ -1,7 +1,10 @@
-"""The lesson's charts of what each planted fault does to each metric."""
+"""The lesson's charts: what each planted fault does to each metric, and how often each card is right."""
 
 from collections.abc import Mapping, Sequence
 
+from matplotlib.figure import Figure
+
+from looplab import Run, plot_progress
 from looplab.course import BLUE, INK, ORANGE, RED, new_chart
 from looplab.display.charts import Chart
 
@@ -39,4 +42,12 @@ def plot_scores(good: Sequence[float], faulty: Sequence[float], threshold: float
     axes.text(threshold + 0.01, 0.5, "passes", ha="left", va="center", color=INK)
     axes.set(xlim=(0.2, 1.02), ylim=(-0.5, 1.5))
     axes.set_yticks([0, 1], ["incomplete", "good"])
+    return chart
+
+
+def plot_right_verdicts(runs: Sequence[Run], title: str) -> Figure:
+    """Draws each card's share of right verdicts, which is the pass rate of the run that tests it."""
+    chart = plot_progress(runs, title=title)
+    chart.axes[0].set_ylabel("Right verdicts")
+    chart.axes[0].set_xlabel(f"Card ({runs[0].total} answers each; lines are 95% confidence intervals)")
     return chart

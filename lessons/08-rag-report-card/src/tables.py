@@ -9,6 +9,8 @@ from looplab.course import stop_on_errors
 
 GOOD = "good"  # The label of an answer with no fault, and the verdict that passes an answer.
 
+pd.set_option("display.width", 120)  # This keeps each row of a table on one line.
+
 
 def verdict_table(run: Run) -> pd.DataFrame:
     """Counts the answers by their label (a row) and by the card's verdict (a column)."""
@@ -41,7 +43,7 @@ def pass_or_fail(runs: Sequence[Run]) -> pd.DataFrame:
         rows[run.name] = {
             "good answers passed": _count(passed_good),
             "faulty answers failed": _count(failed_faulty),
-            "together": _count(passed_good + failed_faulty),
+            "all": _count(passed_good + failed_faulty),
         }
     return pd.DataFrame.from_dict(rows, orient="index")
 
