@@ -7,6 +7,9 @@ benchmarks/run.py import router    only these parts
 import argparse
 import compileall
 import csv
+import os
+import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -48,6 +51,28 @@ TICKETS = [
     ("Please send the invoice for order {}", "billing"),
     ("Where has order {} got to?", "shipping"),
 ]
+GATE = "-m looplab run at_work.py:broken cases.csv --baseline baseline.json"
+AGENT = shlex.join(
+    [sys.executable, "-c", "print('KEYWORDS.update(shipping=[\"Where\"])', file=open('at_work.py', 'a'))"]
+)
+# Python's arguments for each, its exit status, and a piece of what it must print.
+COMMANDS = {
+    "`run`": ("-m looplab run at_work.py:route cases.csv", 0, "pass rate 80"),
+    "A gate with `--no-retry`": (f"{GATE} --no-retry", 1, "dropped by 20"),
+    "A gate that tries flips again": (GATE, 1, "dropped by 20"),
+    "`evaluate`, async": ("at_work.py evaluate", 0, "80"),
+    "`aevaluate`": ("at_work.py aevaluate", 0, "80"),
+    "`compare`": ("-m looplab compare route broken", 0, "worse"),
+    "`compare --unpaired`": ("-m looplab compare route broken --unpaired", 0, "worse"),
+    "`rank --tolerate`": ("-m looplab rank route broken --tolerate 0.05", 0, "route"),
+    "`days`": ("-m looplab days route", 0, "28 days"),
+    "`improve`, one round and the test": (
+        f"-m looplab improve at_work.py:route cases.csv --edit at_work.py -- {AGENT}",
+        0,
+        "Kept 1 change",
+    ),
+    "`new`": ("-m looplab new .", 0, "Wrote"),
+}
 Row = list[str]
 
 
@@ -177,6 +202,48 @@ def traces(folder: Path) -> Iterator[Row]:
     yield target("10,000 traces: wall time over 1,000's", large.wall / small.wall, 12)
 
 
+def commands(folder: Path) -> Iterator[Row]:
+    def cost(project: Path, command: str, status: int, shows: str) -> Cost:
+        spent, output = timed([sys.executable, *shlex.split(command)], OFFLINE, project, status)
+        if shows not in output:
+            sys.exit(f"{command} should have printed {shows!r}, and printed:\n{output}")
+        return spent
+
+    columns = []
+    for count in (100, 10_000):
+        project = project_with_two_runs(folder, count)
+        jobs = {name: partial(cost, project, *command) for name, command in COMMANDS.items()}
+        columns.append(time_in_turns(jobs, rounds=3))
+    rows = [[name, *(f"{costs[name].wall:.2f}" for costs in columns)] for name in COMMANDS]
+    table(["Command", "100 cases, s", "10,000 cases, s"], rows)
+    large = columns[-1]
+    for feature, without in [
+        ("A gate that tries flips again", "A gate with `--no-retry`"),
+        ("`aevaluate`", "`evaluate`, async"),
+    ]:
+        yield target(
+            f"{feature}: wall time over that of {without}", large[feature].wall / large[without].wall, 1.25
+        )
+
+
+def project_with_two_runs(folder: Path, count: int) -> Path:
+    """Makes a project whose store holds the runs `route` and `broken`, with a baseline of the first."""
+    project = folder / f"project-{count}"
+    project.mkdir()
+    shutil.copy(HERE / "contenders/at_work.py", project)
+    header, *lines = write_cases(folder, count).read_text(encoding="utf-8").splitlines()
+    dated = [f"{line},2027-02-{number % 28 + 1:02}" for number, line in enumerate(lines)]
+    (project / "cases.csv").write_text("\n".join([f"{header},time", *dated]), encoding="utf-8")
+    settings = {**os.environ, **OFFLINE, "LOOPLAB_HOME": str(project / ".looplab")}
+    for arguments in (
+        "at_work.py:route cases.csv --save-baseline baseline.json",
+        "at_work.py:broken cases.csv",
+    ):
+        command = [sys.executable, "-m", "looplab", "run", *arguments.split()]
+        subprocess.run(command, cwd=project, env=settings, check=True, capture_output=True)
+    return project
+
+
 def lessons(folder: Path) -> Iterator[Row]:
     course, scripts, notebook_seconds = notebooks.copy_course(folder), {}, {}
     for lesson in notebooks.lessons():
@@ -188,7 +255,7 @@ def lessons(folder: Path) -> Iterator[Row]:
     rows = [[name, f"{scripts[name]:.1f}", f"{notebook_seconds[name]:.1f}"] for name in scripts]
     table(["Lesson", "`src/evals.py`, s", "Notebook, s"], rows)
     yield target("All the lessons' scripts", sum(scripts.values()), 60, "s")
-    yield target("The slowest notebook", max(notebook_seconds.values()), 30, "s")
+    yield target("The slowest notebook", max(notebook_seconds.values()), 15, "s")
 
 
 PARTS: dict[str, Callable[[Path], Iterator[Row]]] = {
@@ -197,6 +264,7 @@ PARTS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "calls": calls,
     "scale": scale,
     "traces": traces,
+    "commands": commands,
     "lessons": lessons,
 }
 

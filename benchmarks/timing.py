@@ -1,6 +1,7 @@
 """Times whole processes, from start to exit."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,25 +22,32 @@ class Cost:
     megabytes: float
 
 
-def timed(command: Sequence[object], settings: Mapping[str, str]) -> tuple[Cost, str]:
-    """Runs it in an empty folder, with a new store, and also returns what it printed."""
+def timed(
+    command: Sequence[object], settings: Mapping[str, str], project: Path | None = None, status: int = 0
+) -> tuple[Cost, str]:
+    """Runs it in an empty folder, or in a copy of the project, and also returns what it printed."""
     with tempfile.TemporaryDirectory() as folder:
-        own = {"LOOPLAB_HOME": folder, "XDG_DATA_HOME": folder, "TQDM_DISABLE": "1"}
-        printed = subprocess.check_output(
+        if project:
+            shutil.copytree(project, folder, dirs_exist_ok=True)
+        own = {"LOOPLAB_HOME": f"{folder}/.looplab", "XDG_DATA_HOME": folder, "TQDM_DISABLE": "1"}
+        done = subprocess.run(
             [sys.executable, "-S", STOPWATCH, *map(str, command)],
             cwd=folder,
             env={**os.environ, **own, **settings},
+            stdout=subprocess.PIPE,
             encoding="utf-8",
         )
-    output, _, figures = printed.rstrip().rpartition("\n")
+    if done.returncode != status:
+        sys.exit(f"{command} exited with status {done.returncode}, and should have exited with {status}.")
+    output, _, figures = done.stdout.rstrip().rpartition("\n")
     wall, cpu, peak = map(float, figures.split())
     return Cost(wall, cpu, peak / 1e6), output
 
 
-def time_in_turns(contenders: Mapping[str, Callable[[], Cost]]) -> dict[str, Cost]:
+def time_in_turns(contenders: Mapping[str, Callable[[], Cost]], rounds: int = ROUNDS) -> dict[str, Cost]:
     """Medians. The contenders take turns, so that a busy moment does not fall on one alone."""
     costs: dict[str, list[Cost]] = {name: [] for name in contenders}
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for name, contender in contenders.items():
             if sum(cost.wall for cost in costs[name]) < ENOUGH_SECONDS:
                 costs[name].append(contender())

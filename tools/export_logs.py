@@ -8,7 +8,7 @@ their recorded times, and the dates are made up.
 import hashlib
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -38,7 +38,7 @@ def logging_shop(case: Case) -> Iterator[Any]:
         yield shop
 
 
-def results_of(system: Callable[[str, Any], str], cases: list[Case]) -> list[Result]:
+def results_of(system: Callable[[str, Any], str], cases: list[Case]) -> Sequence[Result]:
     run = evaluate(system, cases, setup=logging_shop, scorers=[has_reply], save=False)
     return stop_on_errors(run).results
 

@@ -58,6 +58,11 @@ def test_other_scorers_give_no_verdict():
         "2027/03/04 09:30",
         "2027-03-05T00:30:00+02:00",
         "2027-03-04T09:30:00.5Z",
+        "2027-3-4 9:30",
+        "2027-03-04 09:30:00 UTC",
+        "4 Mar 2027 09:30",
+        "March 4, 2027 9:30 PM",
+        "Wed, 03 Mar 2027 23:30:00 -0500",
         1804152600,
         "1804152600000",
     ],
@@ -66,7 +71,7 @@ def test_a_time_is_read_however_it_is_written(written):
     assert [str(one.day) for one in days_of(logs("a", 1, 2, Timestamp=written))] == ["2027-03-04"]
 
 
-@pytest.mark.parametrize("written", ["03/04/2027", "", "46450"])
+@pytest.mark.parametrize("written", ["03/04/2027", "", "46450", "March 2027", "9:30", "2027-13-04", "4 days 2027"])
 def test_a_time_that_is_unclear_is_refused(written):
     with pytest.raises(LooplabError, match="year first"):
         days_of(logs("a", 1, 2, time=written))

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -27,6 +28,8 @@ TIME_COLUMNS = ("time", "timestamp", "created_at", "created", "start_time", "dat
 # A number is taken as seconds since 1970 only between the years 2001 and 2286, or as milliseconds likewise.
 FEWEST_SECONDS, MOST_SECONDS = 1e9, 1e10
 MOST_DAYS = 1000
+# A whole date that can be read in only one way, such as 2027/3/4, 4 Mar 2027 or March 4, 2027.
+CLEAR_DATE = re.compile(r"\d{4}[-./]\d\d?[-./]\d|\b(\d\d?[ -][a-z]{3,}[ -]|[a-z]{3,} \d\d?,? )\d{4}\b", re.I)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -203,13 +206,25 @@ def _day_of(case: Case, column: str) -> date:
             seconds = float(text) if float(text) < MOST_SECONDS else float(text) / 1000
             if FEWEST_SECONDS <= seconds < MOST_SECONDS:
                 return datetime.fromtimestamp(seconds, UTC).date()
-        moment = datetime.fromisoformat(text.replace("/", "-").removesuffix(" UTC"))
+        moment = _moment_of(text)
     except ValueError:
         raise LooplabError(
             f"Case {case.id} has {cell!r:.40} under {column!r}. Write a time with the year first, such as "
-            "2027-03-04 09:30, or as seconds since 1970. In 03/04/2027, the day can't be told from the month."
+            "2027-03-04 09:30, with the month's name, or as seconds since 1970. "
+            "In 03/04/2027, the day can't be told from the month."
         ) from None
     return (moment.astimezone(UTC) if moment.tzinfo else moment).date()
+
+
+def _moment_of(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        if not CLEAR_DATE.search(text):
+            raise
+    import pandas
+
+    return pandas.Timestamp(text).to_pydatetime(warn=False)
 
 
 def table_of(days: Sequence[Day]) -> Report:
@@ -246,7 +261,8 @@ def plot_days(
 
     days = days_of(runs, time)
     rates = [one.pass_rate for one in days]
-    finding = f"The daily pass rate is between {percent(min(rates))} and {percent(max(rates))}"
+    lowest, highest = percent(min(rates)), percent(max(rates))
+    finding = f"The daily pass rate is {lowest if lowest == highest else f'between {lowest} and {highest}'}"
     panels = {"Pass rate": [(one.day, one.pass_rate, one.interval) for one in days]}
     costs = [
         (one.day, one.cost_usd, one.cost_interval or (one.cost_usd,) * 2)
