@@ -71,7 +71,9 @@ def test_a_time_is_read_however_it_is_written(written):
     assert [str(one.day) for one in days_of(logs("a", 1, 2, Timestamp=written))] == ["2027-03-04"]
 
 
-@pytest.mark.parametrize("written", ["03/04/2027", "", "46450", "March 2027", "9:30", "2027-13-04", "4 days 2027"])
+@pytest.mark.parametrize(
+    "written", ["03/04/2027", "", "46450", "March 2027", "9:30", "2027-13-04", "4 days 2027"]
+)
 def test_a_time_that_is_unclear_is_refused(written):
     with pytest.raises(LooplabError, match="year first"):
         days_of(logs("a", 1, 2, time=written))
