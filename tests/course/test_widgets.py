@@ -172,7 +172,7 @@ def test_11_the_sliders_set_the_size_of_the_search():
 
     candidates, tickets, results = source("11", "explorer")["curse_explorer"](average_scores).children
     candidates.value, tickets.value = 3, 20
-    assert "30% of the tickets that chose it" in results.value
+    assert "30% of the choosing tickets" in results.value
     assert "20% of the fresh tickets" in results.value and "60 model calls" in results.value
 
 

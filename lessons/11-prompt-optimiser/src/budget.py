@@ -68,7 +68,7 @@ def best_within_budget(attempt: Attempt) -> bool:
 def show_failures(run: Run, how_many: int = 3) -> None:
     """Prints what the first few failed searches saw: a row for each candidate, a column for each ticket."""
     if run.failures:
-        print(f"\n{PASSED} passed, {FAILED} failed, {NOT_RUN} was not run")
+        print(f"\n{PASSED} means passed, {FAILED} means failed, and a dot means not run")
     for failure in run.failures[:how_many]:
         search = failure.output
         print(f"\nSearch {failure.input} used {search['calls']} calls, with a budget of {BUDGET}.")
@@ -77,5 +77,5 @@ def show_failures(run: Run, how_many: int = 3) -> None:
             if candidate == search["picked"]:
                 notes.append("you picked this")
             if candidate in failure.expected:
-                notes.append("best on all the tickets")
+                notes.append(f"best over all {TICKETS} tickets")
             print(f"  candidate {candidate}  {' '.join(row)}  {', '.join(notes)}".rstrip())

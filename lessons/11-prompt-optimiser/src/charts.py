@@ -27,7 +27,7 @@ def plot_curse(scores: Mapping[int, tuple[float, float]], title: str) -> Figure:
     counts = list(scores)
     on_choosing = [choosing for choosing, _ in scores.values()]
     on_fresh = [fresh for _, fresh in scores.values()]
-    lines = [("on the tickets that chose it", on_choosing, ORANGE), ("on fresh tickets", on_fresh, BLUE)]
+    lines = [("on the choosing tickets", on_choosing, ORANGE), ("on the fresh tickets", on_fresh, BLUE)]
     for name, rates, colour in lines:
         axes.plot(counts, rates, "o-", color=colour, label=name)
         end = (counts[-1], rates[-1])

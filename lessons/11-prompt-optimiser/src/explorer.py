@@ -19,7 +19,7 @@ def curse_explorer(average_scores: Callable[[int, int], tuple[float, float]]) ->
 
     def update(_: object = None) -> None:
         on_choosing, on_fresh = average_scores(candidates.value, tickets.value)
-        headline = f"The winner passes {on_choosing:.0%} of the tickets that chose it"
+        headline = f"The winner passes {on_choosing:.0%} of the choosing tickets"
         notes = [
             f"It passes {on_fresh:.0%} of the fresh tickets.",
             f"One search like this costs {candidates.value * tickets.value} model calls.",

@@ -31,7 +31,7 @@ TOKENS_WITHOUT_EXAMPLES = 20
 
 
 def load_tickets() -> tuple[list[Case], list[Case], list[Case]]:
-    """Returns the train, validation and test tickets. The test tickets are the same as in lesson 04."""
+    """Returns the training, validation and test tickets. The test tickets are the same as in lesson 04."""
     dev, test = split_cases(load_cases(LESSON / "data/tickets.csv"), test=0.6)
     train, validation = [], []
     for team in TEAMS:

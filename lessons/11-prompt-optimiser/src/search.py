@@ -10,7 +10,7 @@ CANDIDATES = 10
 
 
 def propose(instructions: str, train: Sequence[Case], rng: random.Random) -> Prompt:
-    """Makes a prompt with a few random train tickets from each team as its few-shot examples."""
+    """Makes a prompt with a few random training tickets from each team as its examples."""
     tickets_of_team: dict[str, list[str]] = {}
     for case in train:
         tickets_of_team.setdefault(case.expected, []).append(case.input)
