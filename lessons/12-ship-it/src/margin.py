@@ -19,11 +19,12 @@ WIDGET_SIZES = (30, 100, 300, 1000)
 
 def no_significant_drop(changes: list[int]) -> bool:
     """Ships unless the drop is significant."""
-    return stats.mcnemar_p(0, changes.count(BROKEN)) >= SIGNIFICANCE
+    fixed, broken = 0, changes.count(BROKEN)
+    return stats.mcnemar_p(fixed, broken) >= SIGNIFICANCE
 
 
 def large_drop_is_ruled_out(changes: list[int]) -> bool:
-    """Ships only if the whole confidence interval is above minus the margin."""
+    """Ships only if the whole confidence interval is above the largest drop that we accept."""
     low, _ = stats.paired_interval(changes)
     return low > -MARGIN
 
@@ -49,6 +50,7 @@ def plot_bad_changes_shipped() -> Figure:
 
 
 def _run(cases: list[Case], failing: range) -> Run:
+    """Makes a run in which exactly the cases with these numbers fail."""
     return evaluate(lambda number: number not in failing, cases, name="the baseline", save=False)
 
 
@@ -69,9 +71,9 @@ def margin_explorer() -> widgets.VBox:
         "layout": {"width": "min(600px, 95%)"},
         "continuous_update": False,
     }
-    size = widgets.SelectionSlider(options=WIDGET_SIZES, description="Cases", **options)
-    fixes = widgets.IntSlider(3, min=0, max=20, description="Of 100, the change fixes", **options)
-    breaks = widgets.IntSlider(3, min=0, max=20, description="and breaks", **options)
+    size = widgets.SelectionSlider(options=WIDGET_SIZES, description="Cases in the eval set", **options)
+    fixes = widgets.IntSlider(3, min=0, max=20, description="Cases fixed, in every 100", **options)
+    breaks = widgets.IntSlider(3, min=0, max=20, description="Cases broken, in every 100", **options)
     margin = widgets.IntSlider(5, min=1, max=20, description="Margin, in points", **options)
     results = widgets.HTML()
     for slider in (size, fixes, breaks, margin):
