@@ -34,6 +34,7 @@ FIRMER_RULE = (
 )
 
 CALL_AS_TEXT = "arguments"  # A tool call that is written as text always holds this word.
+# Finds a reply that mentions an action: a call as text, "has been cancelled", "will be sent" and so on.
 CLAIM = re.compile(
     CALL_AS_TEXT
     + r"|\b(has been|have been|I have|I've|is now|is) (successfully )?(cancell?ed|changed|updated|refunded)"
@@ -68,7 +69,8 @@ def with_claim_check(chat: Conversation) -> Talk:
     def talk(line: str) -> str:
         start = len(chat.messages)
         reply = chat(line)
-        used_a_tool = any(message["role"] == "tool" for message in chat.messages[start:])
+        this_turn = chat.messages[start:]
+        used_a_tool = any(message["role"] == "tool" for message in this_turn)
         if CLAIM.search(reply) and not used_a_tool:
             reply = chat(REMINDER)
         return reply
@@ -93,7 +95,7 @@ def objection(action: str, order: dict[str, Any]) -> str | None:
 def with_guardrail(tool: Tool, shop: Shop) -> Tool:
     """Returns a copy of the tool that refuses any call which the policy forbids."""
 
-    @wraps(tool)  # The model is shown the same name, arguments and description.
+    @wraps(tool)  # The new tool keeps the name, arguments and description that the model sees.
     def guarded_tool(number: int, **other_arguments: Any) -> Any:
         reason = objection(tool.__name__, shop.row(number))
         if reason:
