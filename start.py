@@ -4,7 +4,8 @@ python3 start.py            open JupyterLab at lesson 01 (options go to JupyterL
 python3 start.py project 1  copy a project into my/ and open it (add --copy to only copy it)
 python3 start.py prepare    fetch every download, to work offline (or name a folder to copy them from)
 python3 start.py test       run the quick tests (or give pytest your own options)
-python3 start.py site       build the course as a web site, in build/site
+python3 start.py site       build the course as a web site, in build/site (add --serve to see it)
+python3 start.py install    only set up .venv, for an editor such as VS Code
 python3 start.py run ...    run a script or a looplab command inside .venv
 
 On Windows, write py for python3.
@@ -131,8 +132,10 @@ def command_for(arguments: list[str]) -> list[str] | None:
     python = str(PYTHON)
     if arguments[:1] == ["test"]:
         return [python, "-m", "pytest", *(arguments[1:] or QUICK_TESTS)]
-    if arguments == ["site"]:
-        return [python, "tools/build_site.py"]
+    if arguments == ["install"]:
+        return [python, "-c", "import sys; print('The course is installed. Its Python is', sys.executable)"]
+    if arguments[:1] == ["site"]:
+        return [python, str(ROOT / "tools/build_site.py"), *arguments[1:]]
     if arguments[:1] == ["prepare"]:
         return [python, "-m", "looplab.course.prepare", *arguments[1:]]
     if arguments[:1] == ["run"] and len(arguments) > 1:
@@ -180,12 +183,12 @@ def main(arguments: list[str]) -> int:
             return 0
     try:
         set_up()
-        if arguments == ["site"]:
+        if arguments[:1] == ["site"]:
             install("tools/website/requirements.txt")
     except KeyboardInterrupt:
         sys.exit("\nThe install was stopped. Run the same command to start it again.")
     (ROOT / "my").mkdir(exist_ok=True)
-    if arguments[:1] not in (["run"], ["prepare"]):
+    if arguments[:1] not in (["run"], ["prepare"], ["site"]):
         os.chdir(ROOT)
     # Asked again, since only now can it see which programs .venv holds.
     return hand_over(command_for(arguments) or [])

@@ -20,7 +20,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: python start.py site
+      # The site takes the repository's address from GITHUB_SERVER_URL and GITHUB_REPOSITORY, which Actions sets.
+      - run: python start.py site --commit HEAD
       - uses: actions/upload-pages-artifact@v5
         with:
           path: build/site
