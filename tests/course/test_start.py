@@ -1,5 +1,6 @@
 """start.py in a folder of its own, with real venv and pip but nothing to download."""
 
+import json
 import re
 import runpy
 import shutil
@@ -31,7 +32,9 @@ def test_installs_once_again_on_a_change_and_afresh_after_a_failure(start):
     first = start("run", "where.py", "a b")
     assert INSTALLING in first.stderr
     assert (first.returncode, first.stdout) == (3, f"{start.course.resolve() / '.venv'} ['a b']\n")
-    assert INSTALLING not in start("run", "where.py").stderr
+    again = start("install")
+    assert INSTALLING not in again.stderr
+    assert (again.returncode, str(start.course.resolve() / ".venv") in again.stdout) == (0, True)
 
     leftover = start.course / ".venv/half-installed"
     leftover.touch()
@@ -128,3 +131,13 @@ def test_windows_on_arm_is_told_at_once_which_python_to_install(start):
     )
     assert (done.returncode, "64-bit" in done.stderr) == (1, True)
     assert not (start.course / ".venv").exists()
+
+
+def test_the_dev_container_installs_with_start_py_and_opens_the_first_lesson():
+    container = json.loads((ROOT / ".devcontainer/devcontainer.json").read_text(encoding="utf-8"))
+    start = runpy.run_path(ROOT / "start.py")
+    _python, script, *arguments = container[container["waitFor"]].split()
+    assert script == "start.py" and start["command_for"](arguments)
+    assert container["customizations"]["codespaces"]["openFiles"] == [start["FIRST_LESSON"]]
+    assert container["postAttachCommand"].startswith(f"code {start['FIRST_LESSON']} ")
+    assert (ROOT / start["FIRST_LESSON"]).exists()
