@@ -1,10 +1,12 @@
 """Gets what a video shows from where it really is: a notebook, a file, or what a script prints."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +16,14 @@ from pygments.lexers import find_lexer_class_for_filename
 from looplab import LooplabError
 from video import cues, parts
 from video.parts import Part
-from video.shots import Listing
+from video.shots import Listing, Row
 
 DATA_FILES = (".csv", ".json", ".jsonl", ".md", ".py", ".sql", ".txt")
 
 
 def notebook_parts(folder: Path) -> list[Part]:
+    if (folder / "starter").is_dir():
+        return _starter_parts(folder)
     if not notebooks.file_of(folder).exists():
         return []
     return parts.of_notebook(notebooks.read(folder).cells, folder)
@@ -50,10 +54,29 @@ def quotable(folder: Path, notebook: list[Part]) -> Iterator[str]:
         yield from part.outputs
         if isinstance(part.content, Listing):
             yield from part.content.code
-    for place in (folder / "data", folder / "src", notebooks.ROOT / "data"):
-        for file in place.rglob("*"):
-            if file.suffix in DATA_FILES:
-                yield file.read_text(encoding="utf-8")
+    for file in (*folder.glob("data/**/*"), *folder.glob("src/*"), *notebooks.ROOT.glob("data/**/*")):
+        if file.suffix in DATA_FILES:
+            yield file.read_text(encoding="utf-8")
+
+
+def _starter_parts(project: Path) -> list[Part]:
+    """A project's notebook is saved without outputs, so it is run here, in a copy such as a learner gets."""
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch, project.name)
+        shutil.copytree(project / "starter", copy, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+        shutil.copy(project.parent / "rounds.py", copy)
+        cells = notebooks.execute(notebooks.read(copy), copy).cells
+    return [_without_cases(part) for part in parts.of_notebook(cells, project)]
+
+
+def _without_cases(part: Part) -> Part:
+    """Ends an output where its table of cases starts, since the course holds no row of a public data set."""
+    if isinstance(part.content, Listing):
+        for at, row in enumerate(part.content.output):
+            if row.kind == "header" and "input" in row.texts:
+                note = Row("sentence", ("(Your notebook lists them here. This video leaves them out.)",))
+                return replace(part, content=replace(part.content, output=(*part.content.output[:at], note)))
+    return part
 
 
 def _output_of(script: Path) -> str:
