@@ -19,7 +19,7 @@ from video.storyboard import PREDICT, RUN, RUN_DOWN, read_script, read_storyboar
 from video.text import PALE_AMBER
 from video.timeline import CAPTION_LETTERS, FRAMES_A_SECOND, timed
 
-from looplab import LooplabError
+from looplab import LooplabError, public_data
 
 TABLE = """<table><tr><th>ticket</th><th>team</th></tr>
 <tr><td>a &lt;b&gt; **lost** key</td><td>other</td></tr></table>"""
@@ -100,6 +100,24 @@ def test_the_short_shows_todays_code():
     skip_if_stale(script := videos.scripts()["short"])
     assert videos.is_current(video_of(script), read_storyboard(script)), (
         "run tools/videos.py, or mark it stale"
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("public_data")
+def test_project_1s_video_shows_todays_starter_and_no_public_row():
+    script = videos.scripts()["project-1"]
+    board = read_storyboard(script)
+    shots = [beat.shot for beat in board.beats if isinstance(beat.shot, Listing)]
+    shown = {text for shot in shots for row in shot.output for text in (*row.texts, row.text)}
+    requests = {case.input for split in ("train", "validation") for case in public_data.clinc150(split)}
+    assert any("starter pass rate" in text for text in shown)
+    # A request of a word or two, such as "no", is also ordinary English.
+    assert not [
+        request for request in requests if request.count(" ") > 1 and any(request in text for text in shown)
+    ]
+    assert videos.stale_mark(script).exists() or videos.is_current(video_of(script), board), (
+        "run tools/videos.py"
     )
 
 

@@ -61,7 +61,9 @@ def _strip(pen: ImageDraw.ImageDraw, board: Storyboard, beat: Beat, layout: Layo
     pen.rectangle((0, layout.strip - 2, width, layout.strip), EDGE)
     progress = (board.beats.index(beat) + 1) / len(board.beats)
     pen.rectangle((0, layout.strip - 2, width * progress, layout.strip), BLUE)
-    heading, middle = beat.heading.replace("`", "") or COURSE, layout.strip - 28
+    # Nobody follows an upright video in a notebook, so it has no section to point to.
+    heading = beat.chapter if board.upright else beat.heading.replace("`", "") or COURSE
+    middle = layout.strip - 28
     aside, aside_font = (beat.prompt, BOLD) if beat.prompt else (board.title, SANS)
     aside_width = 0 if board.upright else length(aside, aside_font, 20) + 2 * PAD
     sizes = range(38, 27, -1) if board.upright else range(26, 19, -1)
