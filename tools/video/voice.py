@@ -27,6 +27,7 @@ SAID_AS = {
     r"\beval(s?)\b": r"e-val\1",
     r", use\b": ", yooz",
     r"\bKettlewick": "Kettle-wick",
+    r"\b([Rr])outer": r"\1outter",  # It rhymes with "outer". The voice blurs its other sound.
     r"\bRAG\b": "rag",
     r"\bSQL\b": "S Q L",
     r"\bJSON\b": "Jason",
