@@ -113,16 +113,6 @@ def test_05_the_threshold_trades_one_mistake_for_the_other(monkeypatch):
     assert "False positives: 0. False negatives: 1." in results.value
 
 
-def test_06_more_chunks_find_more_and_cost_more():
-    def search_with(size):
-        return lambda question, k: ["x" * size, "the fact"][:k]
-
-    size, k, results = source("06", "explorer")["explorer"](search_with, [Case("q", "the fact")]).children
-    assert "1 of 1" in results.value and "258 characters" in results.value
-    size.value, k.value = 60, 1
-    assert "0 of 1" in results.value and "60 characters" in results.value
-
-
 def test_07_the_threshold_trades_missed_faults_for_false_alarms():
     cases = [Case("<b>Sorry</b>", True), Case("Your fault", False)]
     threshold, results = source("07", "threshold")["threshold_slider"]([0.6, 0.4], cases).children

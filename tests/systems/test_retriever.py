@@ -175,9 +175,9 @@ def test_the_order_is_the_same_on_another_machine(tmp_path, monkeypatch):
 
     def orders(folder):
         by_hand = runpy.run_path(str(ROOT / "lessons/06-rag-from-scratch/src/retrieval.py"))
-        lessons = by_hand["index"](by_hand["recursive_chunks"], by_hand["hybrid"], 250)
-        searches = [lessons, Retriever(folder).search, Retriever(folder, chunk_size=250).search]
-        return [[str(passage) for passage in search(query, 2)] for search in searches for query in QUESTIONS]
+        lessons = by_hand["make_search"](by_hand["recursive_chunks"](), by_hand["hybrid"], k=2)
+        searches = [lessons, Retriever(folder, k=2), Retriever(folder, chunk_size=250, k=2)]
+        return [[str(passage) for passage in search(query)] for search in searches for query in QUESTIONS]
 
     here = orders(HELP)
     for file in shutil.copytree(HELP, tmp_path / "copy").iterdir():

@@ -1,64 +1,83 @@
-"""Checks for lesson 06. Each tries the answer out, so any right answer passes."""
+"""Checks for lesson 06. Each compares your function with a reference solution on many inputs."""
 
 from collections.abc import Callable
+from fractions import Fraction
+from random import Random
 from typing import Any
 
-from looplab.course import a_list, exercise, require
+from looplab.course import agrees_with, exercise
+
+Ranks = list[int | None]
+
+RANDOM_INPUTS = 100
+POSSIBLE_RANKS = (1, 1, 1, 2, 2, 3, 4, 7, 12, 40, 150, None, None)
+TARGETS = (0.25, 0.5, 0.75, 0.875, 1.0)  # A float holds these exactly, so rounding never decides a check.
+FUSION_CONSTANT = 60
+CHUNK_NAMES = "abcdefghijklmnopqrstuvwxyz"
+
+
+def random_ranks(rng: Random) -> Ranks:
+    return rng.choices(POSSIBLE_RANKS, k=rng.randint(1, 12))
+
+
+def reference_smallest_k(ranks: Ranks, target: float) -> int | None:
+    found = sorted(rank for rank in ranks if rank is not None)
+    for hits, rank in enumerate(found, start=1):
+        if hits / len(ranks) >= target:
+            return rank
+    return None
 
 
 @exercise
-def keeps_facts_whole(sliding_chunks: Callable[[str, int, int], Any]) -> str:
-    text = "".join(f"{number:03}" for number in range(67))
-    for size, shared in [(50, 10), (30, 12), (500, 20)]:
-        chunks = a_list(sliding_chunks(text, size, shared), "chunks")
-        require(
-            all(isinstance(chunk, str) and chunk in text for chunk in chunks), "Return pieces of the text."
-        )
-        require(
-            all(len(chunk) <= size for chunk in chunks), f"A chunk is longer than size, which was {size}."
-        )
-        for start in range(len(text) - shared + 1):
-            require(
-                any(text[start : start + shared] in chunk for chunk in chunks),
-                f"With size {size}, no chunk holds all {shared} characters from place {start}. "
-                "Start each chunk a little before the last one ends, and go on to the text's end.",
-            )
-        require(
-            len(chunks) <= len(text) / (size - shared) + 2,
-            "That is more chunks than you need. Take longer steps.",
-        )
-    return "The price is a bigger index, and near-copies among the results."
+def chooses_k(smallest_k: Callable[[Ranks, float], Any]) -> str:
+    rng = Random(0)
+    inputs: list[tuple[Ranks, float]] = [([1, 3, 1, 7], 0.75), ([1, None, 5, None], 0.5), ([1, None], 1.0)]
+    inputs += [(random_ranks(rng), rng.choice(TARGETS)) for _ in range(RANDOM_INPUTS)]
+    agrees_with(reference_smallest_k, smallest_k, inputs)
+    return "When no k reaches the target, you need better chunks or a better ranker."
+
+
+def reference_mrr(ranks: Ranks) -> float:
+    return sum(1 / rank for rank in ranks if rank is not None) / len(ranks)
 
 
 @exercise
-def chooses_k(smallest_k: Callable[[list[int | None], float], Any]) -> str:
-    trials: list[tuple[list[int | None], float, int | None, str]] = [
-        ([1, 3, 1, 7], 0.75, 3, "Recall@k counts the ranks that are k or less, and may equal the target."),
-        ([2, 1, 1, 40], 1.0, 40, "k may be large."),
-        ([1, None, 5, None], 0.5, 5, "A miss still counts among the questions."),
-        ([1, None, 5, None], 0.75, None, "No k finds what the search never returns."),
-        ([None, None], 0.5, None, "No k finds what the search never returns."),
-    ]
-    for ranks, target, wanted, hint in trials:
-        given = smallest_k(list(ranks), target)
-        require(given == wanted, f"For {ranks} and a target of {target} you gave {given}. {hint}")
-    return "When no k will do, the fault is in the chunks or the ranking."
+def computes_mrr(mrr: Callable[[Ranks], Any]) -> str:
+    rng = Random(0)
+    lists: list[Ranks] = [[1, 2], [1, None], [None]]
+    lists += [random_ranks(rng) for _ in range(RANDOM_INPUTS)]
+    agrees_with(reference_mrr, mrr, [(ranks,) for ranks in lists])
+    return "The library has this score too, as scorers.reciprocal_rank."
+
+
+def fusion_totals(by_keywords: list[str], by_embeddings: list[str]) -> dict[str, Fraction]:
+    totals: dict[str, Fraction] = {}
+    for ranking in (by_keywords, by_embeddings):
+        for rank, chunk in enumerate(ranking, start=1):
+            totals[chunk] = totals.get(chunk, 0) + Fraction(1, FUSION_CONSTANT + rank)
+    return totals
+
+
+def reference_fuse(by_keywords: list[str], by_embeddings: list[str]) -> list[str]:
+    totals = fusion_totals(by_keywords, by_embeddings)
+    return sorted(totals, key=lambda chunk: totals[chunk], reverse=True)
+
+
+def rankings_without_ties(rng: Random) -> tuple[list[str], list[str]]:
+    """Makes two rankings in which no chunks have the same total, so that only one order is right."""
+    while True:
+        chunks = CHUNK_NAMES[: rng.randint(3, 10)]
+        by_keywords = rng.sample(chunks, rng.randint(1, len(chunks)))
+        by_embeddings = rng.sample(chunks, rng.randint(1, len(chunks)))
+        totals = fusion_totals(by_keywords, by_embeddings)
+        if len(set(totals.values())) == len(totals):
+            return by_keywords, by_embeddings
 
 
 @exercise
 def fuses(fuse: Callable[[list[str], list[str]], Any]) -> str:
-    for first, second, best in [
-        ("abcd", "efcg", "c"),
-        ("abc", "bca", "bac"),
-        ("zyx", "", "zyx"),
-        ("a", "cba", "acb"),
-    ]:
-        merged = a_list(fuse(list(first), list(second)), "chunks")
-        told = f"For {list(first)} and {list(second)} you gave {merged}."
-        require(all(isinstance(chunk, str) for chunk in merged), f"{told} Return the chunks without totals.")
-        require(sorted(merged) == sorted({*first, *second}), f"{told} Return each chunk exactly once.")
-        require(
-            merged[: len(best)] == list(best),
-            f"{told} It should start {list(best)}: add up what each earns, and put the highest first.",
-        )
-    return "A chunk that both searches like beats one that only one of them loves."
+    rng = Random(0)
+    inputs = [(["a", "b"], ["b"]), (["a", "b", "c"], ["b", "c", "a"])]
+    inputs += [rankings_without_ties(rng) for _ in range(RANDOM_INPUTS)]
+    agrees_with(reference_fuse, fuse, inputs)
+    return "A chunk that is high in both lists comes before a chunk that is first in only one of them."

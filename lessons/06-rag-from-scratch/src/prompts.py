@@ -1,12 +1,12 @@
-"""What the model is told before the question: v1 and v2 get PLAIN, and v3 gets CAREFUL."""
+"""The answer stage's two prompts. v1 and v2 use PLAIN, and v3 uses MAY_DECLINE."""
 
 from collections.abc import Sequence
 
-Chat = list[dict[str, str]]
+Message = dict[str, str]
 
-ORDERS = "Answer the customer's question from the passages, in one short sentence."
-CAUTION = ' If the passages do not give the answer, say "I don\'t know."'
-# Written for the prompt. None of it is in the help centre or the eval set.
+INSTRUCTIONS = "Answer the customer's question from the passages, in one short sentence."
+PERMISSION_TO_DECLINE = 'If the passages do not give the answer, say "I don\'t know."'
+# Each few-shot example has a question, passages and a reply. None is in the help centre or the eval set.
 EXAMPLES = [
     (
         "how much fits in the travel cup",
@@ -36,11 +36,20 @@ EXAMPLES = [
 ]
 
 
-def prompt(question: str, passages: Sequence[str]) -> dict[str, str]:
-    return {"role": "user", "content": "Passages:\n" + "\n".join(passages) + f"\n\nQuestion: {question}"}
+def user_message(question: str, passages: Sequence[str]) -> Message:
+    """Makes the message that shows the model some passages, and then the question."""
+    text = "\n".join(passages)
+    return {"role": "user", "content": f"Passages:\n{text}\n\nQuestion: {question}"}
 
 
-PLAIN: Chat = [{"role": "system", "content": ORDERS}]
-CAREFUL: Chat = [{"role": "system", "content": ORDERS + CAUTION}]
-for asked, shown, reply in EXAMPLES:
-    CAREFUL += [prompt(asked, shown), {"role": "assistant", "content": reply}]
+def few_shot_messages() -> list[Message]:
+    """Writes the examples as a conversation, in which the model has already given each reply."""
+    messages = []
+    for question, passages, reply in EXAMPLES:
+        messages.append(user_message(question, passages))
+        messages.append({"role": "assistant", "content": reply})
+    return messages
+
+
+PLAIN = [{"role": "system", "content": INSTRUCTIONS}]
+MAY_DECLINE = [{"role": "system", "content": f"{INSTRUCTIONS} {PERMISSION_TO_DECLINE}"}, *few_shot_messages()]
