@@ -1,7 +1,6 @@
 """Checks for lesson 06. Each compares your function with a reference solution on many inputs."""
 
 from collections.abc import Callable
-from fractions import Fraction
 from random import Random
 from typing import Any
 
@@ -12,8 +11,6 @@ Ranks = list[int | None]
 RANDOM_INPUTS = 100
 POSSIBLE_RANKS = (1, 1, 1, 2, 2, 3, 4, 7, 12, 40, 150, None, None)
 TARGETS = (0.25, 0.5, 0.75, 0.875, 1.0)  # A float holds these exactly, so rounding never decides a check.
-FUSION_CONSTANT = 60
-CHUNK_NAMES = "abcdefghijklmnopqrstuvwxyz"
 
 
 def random_ranks(rng: Random) -> Ranks:
@@ -48,36 +45,3 @@ def computes_mrr(mrr: Callable[[Ranks], Any]) -> str:
     lists += [random_ranks(rng) for _ in range(RANDOM_INPUTS)]
     agrees_with(reference_mrr, mrr, [(ranks,) for ranks in lists])
     return "The library has this score too, as scorers.reciprocal_rank."
-
-
-def fusion_totals(by_keywords: list[str], by_embeddings: list[str]) -> dict[str, Fraction]:
-    totals: dict[str, Fraction] = {}
-    for ranking in (by_keywords, by_embeddings):
-        for rank, chunk in enumerate(ranking, start=1):
-            totals[chunk] = totals.get(chunk, 0) + Fraction(1, FUSION_CONSTANT + rank)
-    return totals
-
-
-def reference_fuse(by_keywords: list[str], by_embeddings: list[str]) -> list[str]:
-    totals = fusion_totals(by_keywords, by_embeddings)
-    return sorted(totals, key=lambda chunk: totals[chunk], reverse=True)
-
-
-def rankings_without_ties(rng: Random) -> tuple[list[str], list[str]]:
-    """Makes two rankings in which no chunks have the same total, so that only one order is right."""
-    while True:
-        chunks = CHUNK_NAMES[: rng.randint(3, 10)]
-        by_keywords = rng.sample(chunks, rng.randint(1, len(chunks)))
-        by_embeddings = rng.sample(chunks, rng.randint(1, len(chunks)))
-        totals = fusion_totals(by_keywords, by_embeddings)
-        if len(set(totals.values())) == len(totals):
-            return by_keywords, by_embeddings
-
-
-@exercise
-def fuses(fuse: Callable[[list[str], list[str]], Any]) -> str:
-    rng = Random(0)
-    inputs = [(["a", "b"], ["b"]), (["a", "b", "c"], ["b", "c", "a"])]
-    inputs += [rankings_without_ties(rng) for _ in range(RANDOM_INPUTS)]
-    agrees_with(reference_fuse, fuse, inputs)
-    return "A chunk that is high in both lists comes before a chunk that is first in only one of them."

@@ -1,8 +1,9 @@
-"""The lesson's widget: change the chunk size and k, and see what the search finds and what it costs."""
+"""Shows what a search finds and how much text it returns, as the lesson's widget and as a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import ipywidgets as widgets
+import pandas as pd
 
 from looplab import Run
 from looplab.course import Report
@@ -42,6 +43,18 @@ def describe(run: Run) -> Report:
         rows,
         "Some misses:",
     )
+
+
+def search_table(runs: Iterable[Run]) -> pd.DataFrame:
+    """Shows each search's recall, and how much text it returns for a question."""
+    rows = {}
+    for run in runs:
+        rows[run.name] = {
+            "evidence found": f"{run.passed} of {run.total}",
+            "recall": f"{run.pass_rate:.0%}",
+            "characters to read": round(characters_read(run)),
+        }
+    return pd.DataFrame.from_dict(rows, orient="index")
 
 
 def characters_read(run: Run) -> float:
