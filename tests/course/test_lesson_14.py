@@ -104,6 +104,8 @@ def run_cell(source):
         "review": lambda *_, **__: None,
         "steps": source("reading").steps,
         "draft": source("drafts").draft,
+        "dev_logs": [],  # The cell that defines v1 also runs it on these.
+        "failed": [],
     }
     names["my_monitor"] = lambda conversation: "code" if "{" in conversation[-1].text else None
     cells = [cell.source for cell in notebooks.read(LESSON).cells if cell.cell_type == "code"]
@@ -123,6 +125,25 @@ def test_flagged_logs_are_saved_as_drafts_that_never_replace_a_file(my, run_cell
     (my / "flagged-cases.csv").write_text("my own work")
     run_cell("save_drafts(")
     assert (my / "flagged-cases.csv").read_text() == "my own work"
+
+
+def test_a_flagged_chat_with_no_customer_makes_no_draft(my, run_cell, capsys):
+    greeting = {"messages": [{"role": "assistant", "content": "Hello, {name}."}]}
+    (my / "traces.jsonl").write_text(f"{json.dumps(greeting)}\n{json.dumps(CHAT_WITH_CODE)}\n")
+    run_cell("load_my_logs(")
+    run_cell("save_drafts(")
+    assert "Left out 1 in which the customer said nothing" in capsys.readouterr().out
+    assert [case.input for case in load_cases(my / "flagged-cases.csv")] == [TWO_TURNS]
+
+
+@pytest.mark.parametrize("export", sorted(LOGS.glob("traces/*.jsonl")), ids=lambda path: path.stem)
+def test_the_example_monitor_drafts_the_conversation_that_crashed(my, run_cell, capsys, export):
+    (my / "traces.jsonl").write_bytes(export.read_bytes())
+    for cell in ["def v1(", "load_my_logs(", "def my_monitor(", "save_drafts("]:
+        run_cell(cell)
+    assert "A conversation that crashed is kept" in capsys.readouterr().out
+    [case] = load_cases(my / "flagged-cases.csv")
+    assert (case.input, case.meta["note"]) == ("Where is order 8?", "ends with no reply")
 
 
 def test_a_log_that_fails_to_load_is_not_replaced_by_the_sample(my, run_cell, capsys):

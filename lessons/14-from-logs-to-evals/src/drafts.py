@@ -23,10 +23,13 @@ def draft(log: Case, note: str) -> Case:
 def save_drafts(drafts: Sequence[Case], file: Path) -> None:
     """Writes the drafts to a file. It never replaces one, since you may have filled in its answers."""
     shown = f"{file.parent.name}/{file.name}"
-    if not drafts:
-        print("Nothing was flagged, so there are no drafts to save.")
+    with_input = [case for case in drafts if case.input]
+    if len(with_input) < len(drafts):
+        print(f"Left out {len(drafts) - len(with_input)} in which the customer said nothing.")
+    if not with_input:
+        print("There are no drafts to save.")
     elif file.exists():
         print(f"{shown} already exists, and was not changed. To save new drafts, rename it or delete it.")
     else:
-        save_cases(drafts, file)
+        save_cases(with_input, file)
         print(f"Saved the drafts as {shown}.")

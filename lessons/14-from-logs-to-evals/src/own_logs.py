@@ -26,6 +26,8 @@ def load_my_logs(file: Path | None) -> list[Case]:
     print(f"Read {len(readable)} of the {len(logs)} conversations in my/{file.name}.")
     for note in logs.notes:
         print(note)
+    if any(case.log and case.log.error for case in readable):
+        print("A conversation that crashed is kept, with its steps up to the crash.")
     unreadable = [log for log in logs if why_unreadable(log)]
     if not readable:
         raise LooplabError(f"No conversation can be read. For the first: {why_unreadable(unreadable[0])}")
