@@ -6,7 +6,7 @@ RELEASED = {
     looplab: "Attempt Case Comparison Gate Judge LooplabError Model Prompt Run Score agreement compare embed "
     "evaluate evaluate_response find_leaks gate get_api_key load_cases load_notes load_run optimise "
     "plot_cases plot_confusion plot_progress public_data record_traces refine review save_baseline scorers "
-    "save_cases aevaluate plot_days "
+    "save_cases aevaluate plot_days find_duplicates "
     "set_api_key split_cases start_local_model stats studio systems traced load_traces rank rescore seal",
     looplab.scorers: "Faithful Judge JudgeWarning PairwiseJudge Rubric Scorer any_of assertions contains "
     "criteria exact json_fields normalise number performance recall reciprocal_rank regex similarity "

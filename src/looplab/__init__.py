@@ -11,7 +11,7 @@ from looplab.studio import studio  # At once, or importing the folder of that na
 
 if TYPE_CHECKING:
     from looplab import scorers, stats, systems
-    from looplab.cases import find_leaks, load_cases, split_cases
+    from looplab.cases import find_duplicates, find_leaks, load_cases, split_cases
     from looplab.cases import public as public_data
     from looplab.cases.save import save_cases
     from looplab.datatypes import Attempt, Case, LooplabError, Score
@@ -56,6 +56,7 @@ __all__ = [
     "embed",
     "evaluate",
     "evaluate_response",
+    "find_duplicates",
     "find_leaks",
     "gate",
     "get_api_key",
@@ -90,7 +91,7 @@ __all__ = [
 # A module is imported when one of its names is first used, so that a script loads only what it needs.
 _PACKAGES = {"public_data": "cases.public", "scorers": "scorers", "stats": "stats", "systems": "systems"}
 _NAMES_IN = {
-    "cases": "find_leaks load_cases split_cases",
+    "cases": "find_duplicates find_leaks load_cases split_cases",
     "cases.save": "save_cases",
     "datatypes": "Attempt Case LooplabError Score",
     "gates": "Gate gate save_baseline",

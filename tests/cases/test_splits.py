@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from looplab import Case, LooplabError, evaluate, find_leaks, split_cases
+from looplab import Case, LooplabError, evaluate, find_duplicates, find_leaks, split_cases
 
 CASES = [Case(f"ticket {number}", meta={"customer": number // 5}) for number in range(2000)]
 
@@ -71,3 +71,24 @@ def test_retyped_copies_are_found_in_any_script():
         (new[0], 2),
     ]
     assert leaks[0].similarity == 1
+
+
+def test_duplicates_within_a_set_point_to_the_first_of_their_group():
+    texts = ["password not accepted", "Where is my parcel?", "pasword not acepted", "WHERE IS MY PARCEL"]
+    cases = [Case(text) for text in [*texts, "Where is my invoice?", texts[1]]]
+    found = find_duplicates(iter(cases))
+    assert [(copy.case, copy.twin) for copy in found] == [
+        (cases[3], cases[1]),
+        (cases[5], cases[1]),
+        (cases[2], cases[0]),
+    ]
+    assert len(find_duplicates(cases, threshold=1)) == 2
+    assert find_duplicates([]) == []
+    with pytest.raises(LooplabError, match="threshold must be above 0"):
+        find_duplicates(cases, threshold=60)
+
+
+def test_a_case_that_is_only_like_a_duplicate_is_kept():
+    first, middle, last = map(Case, ["one two three four", "one two three four five", "two three four fives"])
+    assert find_leaks([middle], [last]) and not find_leaks([first], [last])
+    assert [copy.case for copy in find_duplicates([first, middle, last])] == [middle]

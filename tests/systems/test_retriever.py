@@ -64,6 +64,17 @@ def test_chunks_keep_to_their_size_overlap_and_lose_nothing():
     assert {sum(sentence in chunk for chunk in chunks) for sentence in sentences} == {1, 2}
 
 
+def test_chunks_lists_what_a_search_can_find_and_embeds_nothing(monkeypatch):
+    retriever = Retriever({"b": "Otters hold hands.\n\nThey float.", "a": "Bees dance."}, chunk_size=20)
+    with monkeypatch.context() as patched:
+        patched.setattr(index, "_embed_chunks", lambda *_: pytest.fail("It embedded the chunks."))
+        listed = [(passage.source, passage.text) for passage in retriever.chunks()]
+    assert listed == [("a", "Bees dance."), ("b", "Otters hold hands."), ("b", "They float.")]
+    found = retriever.search("insects", k=9)
+    assert sorted((passage.source, passage.text) for passage in found) == listed
+    assert found[0].text == "Bees dance." and found[0].score > 0  # So the search is still by meaning.
+
+
 def test_a_folder_of_text_markdown_and_pdf(write, tmp_path):
     write("docs/a.TXT", "Le café coûte 3 €.".encode("cp1252"))
     write("docs/deep/b.md", "# Otters\r\n\r\nThey hold hands.".encode("utf-16"))

@@ -1,4 +1,4 @@
-"""Splits cases into dev and test, and finds test cases that nearly repeat a dev case."""
+"""Splits cases into dev and test, and finds cases that nearly repeat another case."""
 
 import hashlib
 import re
@@ -51,8 +51,8 @@ def _group(case: Case, by: str | Callable[[Case], Any] | None) -> str:
     return tidy(as_text(case.meta[by] if isinstance(by, str) else by(case))) or _group(case, None)
 
 
-class Leak(NamedTuple):
-    """A held-out `case`, the seen case most like it as `twin`, and their `similarity` from 0 to 1."""
+class NearCopy(NamedTuple):
+    """A `case`, the other case that is most like it as `twin`, and their `similarity` from 0 to 1."""
 
     case: Case
     twin: Case
@@ -61,7 +61,7 @@ class Leak(NamedTuple):
 
 def find_leaks(
     seen: "Sequence[Case] | DataFrame", held_out: "Iterable[Case] | DataFrame", *, threshold: float = 0.6
-) -> list[Leak]:
+) -> list[NearCopy]:
     """Finds the held-out cases that nearly repeat a seen one, and lists the most alike first.
 
     Similarity is the share of three-letter pieces that two inputs have in common (Jaccard), ignoring
@@ -73,26 +73,59 @@ def find_leaks(
         >>> leak.case.input, leak.twin.input, leak.similarity
         ('i was charged twice!', 'I was charged twice', 1.0)
     """
-    if not 0 < threshold <= 1:
-        raise LooplabError(f"threshold must be above 0 and at most 1, not {threshold!r}.")
-    seen = as_cases(seen)
-    sizes = []
-    seen_with: defaultdict[str, list[int]] = defaultdict(list)
-    for place, case in enumerate(seen):
+    known = _KnownCases(threshold)
+    for case in as_cases(seen):
+        known.add(case)
+    leaks = [leak for case in as_cases(held_out) if (leak := known.match(case))]
+    return sorted(leaks, key=lambda leak: -leak.similarity)
+
+
+def find_duplicates(cases: "Iterable[Case] | DataFrame", *, threshold: float = 0.6) -> list[NearCopy]:
+    """Finds the cases that nearly repeat an earlier case of the same set, and lists the most alike first.
+
+    Similarity is measured as in `find_leaks`. A `twin` is never itself listed as a duplicate, so you can
+    drop every `case` and still keep one of each group. The expected values are not compared.
+
+    Example:
+        >>> [copy] = find_duplicates([Case("I was charged twice"), Case("Help"), Case("Was charged twice!")])
+        >>> copy.case.input, copy.twin.input
+        ('Was charged twice!', 'I was charged twice')
+    """
+    known, duplicates = _KnownCases(threshold), []
+    for case in as_cases(cases):
+        if duplicate := known.match(case):
+            duplicates.append(duplicate)
+        else:
+            known.add(case)
+    return sorted(duplicates, key=lambda duplicate: -duplicate.similarity)
+
+
+class _KnownCases:
+    """Cases indexed by their three-letter pieces, so that a new case meets only those that share a piece."""
+
+    def __init__(self, threshold: float) -> None:
+        if not 0 < threshold <= 1:
+            raise LooplabError(f"threshold must be above 0 and at most 1, not {threshold!r}.")
+        self._threshold = threshold
+        self._cases: list[Case] = []
+        self._sizes: list[int] = []
+        self._places_with: defaultdict[str, list[int]] = defaultdict(list)
+
+    def add(self, case: Case) -> None:
         pieces = _pieces(case)
-        sizes.append(len(pieces))
         for piece in pieces:
-            seen_with[piece].append(place)
-    leaks = []
-    for case in as_cases(held_out):
-        pieces = _pieces(case)
-        shared = Counter(chain.from_iterable(seen_with.get(piece, ()) for piece in pieces))
-        enough = threshold * len(pieces) - 1e-9
+            self._places_with[piece].append(len(self._cases))
+        self._cases.append(case)
+        self._sizes.append(len(pieces))
+
+    def match(self, case: Case) -> NearCopy | None:
+        """Finds the known case that is most like this one, if it reaches the threshold. The earliest wins."""
+        pieces, sizes = _pieces(case), self._sizes
+        shared = Counter(chain.from_iterable(self._places_with.get(piece, ()) for piece in pieces))
+        enough = self._threshold * len(pieces) - 1e-9
         alike = [(n / (len(pieces) + sizes[place] - n), -place) for place, n in shared.items() if n >= enough]
         similarity, place = max(alike, default=(0.0, 0))
-        if similarity >= threshold:
-            leaks.append(Leak(case, seen[-place], similarity))
-    return sorted(leaks, key=lambda leak: -leak.similarity)
+        return NearCopy(case, self._cases[-place], similarity) if similarity >= self._threshold else None
 
 
 def _pieces(case: Case) -> set[str]:

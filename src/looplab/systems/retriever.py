@@ -96,17 +96,23 @@ class Retriever:
         _check_count("k", k)
         text = as_text(query).strip()
         with OpenSpan("retrieval", "search", {"query": text, "k": k}) as span:
-            index = self._open_index()
+            index = self._open_index(self.embedder if self.keyword_share < 1 else None)
             ranked = index.rank(text, k, self.keyword_share, self.embedder) if text else []
             span.result = found = [Passage(*index.chunks[at], score) for score, at in ranked]
         return found
+
+    def chunks(self) -> list[Passage]:
+        """Lists every passage that a search can find, in document order, with a score of 0.
+
+        It embeds nothing, so it needs no model and costs nothing.
+        """
+        return [Passage(text, source, 0.0) for text, source in self._open_index(None).chunks]
 
     def _made_of(self) -> dict[str, Any]:
         options = {name: value for name, value in vars(self).items() if name not in ("source", "_index")}
         return options | {"documents": DIGEST + content_id(checksums(self.source))}
 
-    def _open_index(self) -> "Index":
-        embedder = self.embedder if self.keyword_share < 1 else None
+    def _open_index(self, embedder: Model | None) -> "Index":
         with _opening:
             if self._index is None or (embedder and not self._index.nearest):
                 if not all(map(find_spec, ("bm25s", "pypdf", "semantic_text_splitter", "snowballstemmer"))):
