@@ -49,7 +49,7 @@ def search_cases(*files: str) -> list[Case]:
 def show_misses(run: Run, start: int = 0, count: int = 8) -> None:
     """Prints some of a run's misses: the question, its evidence, and the text that the model would read."""
     for miss in run.failures[start : start + count]:
-        print(f"\n{miss.input}\n  evidence: {miss.expected}\n  read:     {miss.output}")
+        print(f"\n{miss.input}\n  evidence:  {miss.expected}\n  text read: {miss.output}")
 
 
 turn = YourTurn(
@@ -57,7 +57,7 @@ turn = YourTurn(
     dev=search_cases("questions.csv", "more-dev.csv"),
     test=search_cases("test.csv", "more-test.csv"),
     targets=[Target(f"recall in {CHARACTERS_READ} characters", 0.60)],
-    remark="Your search finds more in the same space. The next step would be to score the answers again.",
+    remark="Your search finds more in the same space. The next step would be to score the replies again.",
     build=with_reading_limit,
     scorers=[holds_evidence],
 )
