@@ -151,8 +151,8 @@ def test_gaps_are_kept_and_noted(write):
     assert pairs(cases) == [("a", None), ("", "b"), (" c ", "d")]
     assert cases.notes == [
         "The header is row 2; 1 row(s) above it were skipped.",
-        "1 case(s) have no input value; the first is row 4.",
-        "1 case(s) have no expected value; the first is row 3.",
+        "1 case has no input value; it is row 4.",
+        "1 case has no expected value; it is row 3.",
     ]
 
 
@@ -200,7 +200,7 @@ def test_an_older_encoding_can_be_named(write):
         ('text,team\n"a,billing\nb,tech\n12",tech\nd,tech', "row 2 holds lines that look like rows"),
         (
             "text,team\na,b\nc,#REF!",
-            "1 case(s) expect a spreadsheet's error, such as #N/A; the first is row 3",
+            "1 case has a spreadsheet's error, such as #N/A, as the expected value; it is row 3",
         ),
         ("chat,role,message,label\n1,user,a,b", "--conversation"),
     ],

@@ -172,13 +172,15 @@ def _doubts(cases: list[Case], places: list[str], header: list[str], columns: Co
     expected = [case.expected for case in cases] if columns.expected and ASSERTIONS not in header else []
     errors = [at for at, value in enumerate(expected) if type(value) is str and value in SPREADSHEET_ERRORS]
     problems = {
-        "have no input value": [at for at, text in texts.items() if not text.strip()],
-        "have no expected value": [at for at, value in enumerate(expected) if value is None],
-        "expect a spreadsheet's error, such as #N/A": errors,
+        "no input value": [at for at, text in texts.items() if not text.strip()],
+        "no expected value": [at for at, value in enumerate(expected) if value is None],
+        "a spreadsheet's error, such as #N/A, as the expected value": errors,
     }
     for problem, found in problems.items():
-        if found:
-            yield f"{len(found)} case(s) {problem}; the first is {places[found[0]]}."
+        if len(found) == 1:
+            yield f"1 case has {problem}; it is {places[found[0]]}."
+        elif found:
+            yield f"{len(found)} cases have {problem}; the first is {places[found[0]]}."
     for at, text in texts.items():
         if not text.isascii() and plain_form(text) != text:
             problem = "holds a no-break space or an accent apart from its letter"

@@ -307,7 +307,7 @@ def test_mmlu_with_or_without_a_header(write, header, answers):
 
 def test_options_do_not_hide_a_missing_question(write):
     cases = load_cases(write("a.csv", "question,A,B,answer\nq,x,y,A\n,x,y,B"))
-    assert "1 case(s) have no input value; the first is row 3." in cases.notes
+    assert "1 case has no input value; it is row 3." in cases.notes
 
 
 def test_an_answer_that_is_no_option_is_kept_and_noted(write):
