@@ -9,7 +9,7 @@ import openai
 import pytest
 from support import ROOT
 
-from looplab import LooplabError, evaluate, load_cases
+from looplab import LooplabError, evaluate, load_cases, scorers
 
 LESSON = ROOT / "lessons/12-ship-it"
 LABELLED = "Input;Expected\nmy bill;billing\nthe driver;shipping\n"
@@ -105,3 +105,68 @@ def test_12_a_file_of_nothing_but_drafts_can_be_scored_by_its_notes(my):
     (my / "cases.csv").write_text("input,note\nmy bill,billing\nthe driver,tech\n")
     run = gate_my_data(DRAFT_SCORER=lambda attempt: attempt.output == attempt.meta["note"])["my_run"]
     assert (run.passed, run.total) == (1, 2)
+
+
+def test_12_a_right_reply_in_a_sentence_points_to_the_scorer_that_passes_it(my, capsys):
+    (my / "cases.csv").write_text("input,expected\nCancel 701,is cancelled\nHello,\n")
+    advice = "set MY_SCORER = scorers.contains"
+
+    def agent(text):
+        return "Order 701 is cancelled."
+
+    assert gate_my_data(my_system=agent)["my_run"].passed == 0
+    assert advice in capsys.readouterr().out
+    assert gate_my_data(my_system=agent, MY_SCORER=scorers.contains)["my_run"].passed == 1
+    gate_my_data(my_system=lambda text: "No.")
+    assert advice not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("expected", "edits"), [("shipping", {}), ("", {"MY_SCORER": scorers.contains})], ids=["draft", "scorer"]
+)
+def test_12_after_an_edit_the_cell_says_how_to_save_a_new_baseline(my, capsys, expected, edits):
+    rows, baseline = "input,expected\nmy bill,billing\nthe driver,{}\n", my / "cases-baseline.json"
+    (my / "cases.csv").write_text(rows.format(""))
+    gate_my_data()
+    saved = baseline.read_bytes()
+    assert "not saved" not in capsys.readouterr().out
+
+    (my / "cases.csv").write_text(rows.format(expected))
+    gate_my_data(**edits)
+    printed = capsys.readouterr().out
+    assert "was not saved" in printed
+    assert "delete my/cases-baseline.json" in printed
+    assert baseline.read_bytes() == saved
+
+    baseline.unlink()
+    gate_my_data(**edits)
+    assert gate_my_data(**edits)["my_verdict"].passed
+
+
+@pytest.mark.parametrize(("expected", "passes"), [("billing", True), ("tech", False), ("", False)])
+def test_12_a_first_baseline_warns_exactly_when_the_same_system_would_fail(my, capsys, expected, passes):
+    (my / "cases.csv").write_text(f"input,expected,critical\nmy bill,{expected},yes\nthe driver,tech,no\n")
+    gate_my_data()
+    printed = capsys.readouterr().out
+    assert "Saved the baseline" in printed
+    assert ("A critical case fails: my bill" in printed) is not passes
+    assert ("The gate will fail" in printed) is not passes
+    assert "A critical case fails: the driver" not in printed
+    assert gate_my_data()["my_verdict"].passed is passes
+
+
+@pytest.mark.parametrize(
+    ("rows", "note"),
+    [
+        ("my bill,\n", "every draft"),
+        ("my bill,billing\nHello,\n", "1 case has no expected value"),
+        ("my bill,billing\nHello,\nThanks,\n", "2 cases have no expected value"),
+    ],
+)
+def test_12_drafts_are_counted_in_the_singular_or_the_plural(my, capsys, rows, note):
+    (my / "cases.csv").write_text(f"input,expected\n{rows}")
+    gate_my_data()
+    printed = capsys.readouterr().out
+    assert note in printed
+    assert "(s)" not in printed
+    assert "1 cases" not in printed
