@@ -1,67 +1,59 @@
-"""Checks for lesson 09. Each tries the answer out, so any right answer passes."""
+"""Checks for lesson 09. Each compares the answer with a reference solution on many inputs."""
 
+import random
 from collections.abc import Callable
+from itertools import combinations, product
 from typing import Any
 
 from looplab import Attempt
-from looplab.course import a_number, exercise, require
+from looplab.course import agrees_with, exercise
 from looplab.datatypes import Span
 
+QUERIES = ["price", "size", "colour", "price of filter", "warranty"]
+TOOLS = ["search", "refund", "cancel", "track"]
 
-def _trace(*steps: str) -> tuple[Span, ...]:
-    """A search for each query, and a model call for each blank."""
-    return tuple(
-        Span("tool", "retrieve_data", 0, arguments={"query": query}, number=number)
-        if query
-        else Span("model", "local", 1, number=number)
-        for number, query in enumerate(steps)
-    )
+
+def _attempt(queries: list[str]) -> Attempt:
+    """Makes an attempt that searched for these queries, with the spans that a real agent's trace has."""
+    spans = [Span("agent", "help desk", 0, arguments={"input": "A question"}), Span("model", "local", 0)]
+    for query in queries:
+        spans.append(Span("tool", "retrieve_data", 0, arguments={"query": query}, result="An article"))
+        spans.append(Span("retrieval", "search", 0, arguments={"query": query, "k": 1}))
+        spans.append(Span("model", "local", 0))
+    return Attempt(input="A question", output="An answer", trace=tuple(spans))
+
+
+def _all_different(queries: list[str]) -> bool:
+    return len(set(queries)) == len(queries)
+
+
+def _same_verdict(given: Any, wanted: bool) -> bool:
+    return bool(given) == wanted
 
 
 @exercise
 def spots_repeats(never_repeats: Callable[[Attempt], Any]) -> str:
-    for steps, verdict, hint in [
-        (["", "price", ""], True, "Model calls are not searches."),
-        (["", "price", "", "price", ""], False, "That is the same search twice."),
-        (["", "price", "", "size", ""], True, "A second search for something else is fine."),
-        (["price", "size", "price"], False, "A repeat need not come straight after."),
-        ([""], True, "It made no search, so it repeated none."),
-    ]:
-        given = bool(never_repeats(Attempt(trace=_trace(*steps))))
-        require(given == verdict, f"For the searches {list(filter(None, steps))} you gave {given}. {hint}")
-    return "It is a scorer, so it can go in scorers=[...]. What you read once in a trace, you can now count."
+    """Checks exercise 1. A message shows an attempt as the list of its queries."""
+
+    def verdict_on(queries: list[str]) -> Any:
+        return never_repeats(_attempt(queries))
+
+    rng = random.Random(9)
+    searches = [rng.choices(QUERIES, k=count) for count in range(6) for _ in range(40)]
+    agrees_with(_all_different, verdict_on, [(queries,) for queries in searches], same=_same_verdict)
+    return "You can now count a failure mode that you first saw in a single trace."
+
+
+def _f1(called: set[str], expected: set[str]) -> float:
+    if not called and not expected:
+        return 1.0
+    return 2 * len(called & expected) / (len(called) + len(expected))
 
 
 @exercise
 def scores_selection(selection: Callable[[set[str], set[str]], Any]) -> str:
-    for called, expected, score, hint in [
-        ({"search"}, {"search"}, 1, "That is just right."),
-        (set(), {"search"}, 0, "It skipped the tool."),
-        ({"search", "refund"}, {"search"}, 2 / 3, "A needless call must cost something too."),
-        ({"search"}, set(), 0, "No tool was needed."),
-        (set(), set(), 1, "None was needed, and none was called."),
-    ]:
-        given = a_number(selection(set(called), set(expected)))
-        told = f"With {sorted(called)} called and {sorted(expected)} expected, you gave {given:.3g}."
-        require(abs(given - score) < 0.001, f"{told} {hint}")
-    return (
-        "An agent that calls every tool every time would get full marks from a score of missed tools alone."
-    )
-
-
-@exercise
-def opens_once(make_tool: Callable[[Callable[[], Callable[[str], str]]], Any]) -> str:
-    opened = []
-
-    def open_index() -> Callable[[str], str]:
-        opened.append(True)
-        return str.upper
-
-    tool = make_tool(open_index)
-    require(callable(tool), "Return the tool, which is a function.")
-    require(not opened, "The index was opened before any question was asked.")
-    require(
-        [tool("a"), tool("b")] == ["A", "B"], "The tool should return what the index finds for its query."
-    )
-    require(len(opened) == 1, f"Two questions opened the index {len(opened)} times.")
-    return "Nothing on import, and once at the first question."
+    """Checks exercise 2 on every pair of sets of four tools, the smallest first."""
+    tool_sets = [set(tools) for size in range(len(TOOLS) + 1) for tools in combinations(TOOLS, size)]
+    pairs = sorted(product(tool_sets, tool_sets), key=lambda pair: len(pair[0]) + len(pair[1]))
+    agrees_with(_f1, selection, pairs)
+    return "A skipped tool and a needless tool both lower this score. It is `scorers.tool_selection`."

@@ -1,65 +1,56 @@
-"""Three versions of an agent that may search the help centre. Importing this file starts no work."""
+"""Three versions of a help desk that can search the help centre. Importing this file starts no work."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from looplab import Model, Prompt
+from looplab import Model, traced
+from looplab.course import token_limit
 from looplab.systems import Agent, Retriever
 
 LESSON = Path(__file__).resolve().parent.parent
-model = Model(recordings=LESSON / "recordings", temperature=0)
-if model.provider in ("local", "ollama"):  # Hosted models may think first, which a limit would cut off.
-    model = Model(recordings=LESSON / "recordings", temperature=0, max_tokens=60)
-chunks = Retriever(LESSON.parent.parent / "data/help-centre", chunk_size=250, overlap=0, k=2)
-articles = Retriever(LESSON.parent.parent / "data/help-centre", chunk_size=600, overlap=0, k=1)
-
+HELP_CENTRE = LESSON.parent.parent / "data/help-centre"
 ROLE = "You answer customers of Kettlewick, a coffee shop, in one short sentence."
+NEXT_STEP = "Now answer the customer's question, in one short sentence."
+LONGEST_REPLY = 60  # In tokens.
+
+reply_limit = token_limit(Model(), LONGEST_REPLY)
+model = Model(recordings=LESSON / "recordings", temperature=0, **reply_limit)
+chunks = Retriever(HELP_CENTRE, chunk_size=250, overlap=0, k=2)
+articles = Retriever(HELP_CENTRE, chunk_size=600, overlap=0, k=1)  # Every article fits in one chunk.
 
 
-def shown(question: str) -> str:
-    return f'Message: "{question}"\nshop or trivia?'
+def basic_agent() -> Agent:
+    """Makes v1, an agent whose tool returns the two best chunks."""
 
-
-SORTING = Prompt(
-    "Sort the messages that customers send to Kettlewick, a shop for coffee and coffee machines. Reply "
-    "trivia for school knowledge: geography, science, sums. Reply shop for anything else, and when in doubt.",
-    [
-        (shown("Can I pay by bank transfer?"), "shop"),
-        (shown("Who wrote Hamlet?"), "trivia"),
-        (shown("Why is the red light blinking?"), "shop"),
-        (shown("How many grams are in a kilo?"), "trivia"),
-        (shown("Does caffeine keep people awake?"), "trivia"),
-        (shown("How long do I have to reply to a quote?"), "shop"),
-    ],
-)
-
-
-def bare_tool(retriever: Retriever) -> Callable[[str], str]:
     def retrieve_data(query: str) -> str:
         """Search the help centre."""
-        return "\n".join(passage.text for passage in retriever.search(query))
+        return "\n".join(passage.text for passage in chunks.search(query))
 
-    return retrieve_data
+    return Agent(ROLE, [retrieve_data], name="help desk", model=model, max_steps=3)
 
 
-def guiding_tool(retriever: Retriever) -> Callable[[str], str]:
+def agent_with_better_tool() -> Agent:
+    """Makes v2, an agent whose tool returns one whole article and says what to do next."""
+
     def retrieve_data(query: str) -> str:
         """Search the help centre."""
-        found = "\n".join(passage.text for passage in retriever.search(query))
-        return f"{found}\n\nNow answer the customer's question, in one short sentence."
+        article = "\n".join(passage.text for passage in articles.search(query))
+        return f"{article}\n\n{NEXT_STEP}"
 
-    return retrieve_data
-
-
-v1 = Agent(ROLE, [bare_tool(chunks)], name="help desk", model=model, max_steps=3)
-v2 = replace(v1, tools=[guiding_tool(articles)])
-no_tools = replace(v2, tools=[])
+    return replace(basic_agent(), tools=[retrieve_data])
 
 
-def needs_search(question: str) -> bool:
-    return "trivia" not in model.ask(SORTING.messages(shown(question))).lower()
+v1 = basic_agent()
+v2 = agent_with_better_tool()
+
+
+@traced(kind="tool", name="retrieve_data")
+def best_article(query: str) -> str:
+    """Returns the article that best matches the query, and records the search in the trace."""
+    return "\n".join(passage.text for passage in articles.search(query))
 
 
 def v3(question: str) -> str:
-    return v2(question) if needs_search(question) else no_tools(question)
+    """Searches with the customer's own words, and then asks the model once."""
+    article = best_article(question)
+    return model.ask(f"{article}\n\nCustomer's question: {question}", system=ROLE)

@@ -1,23 +1,29 @@
-"""Prints each agent's pass rate on the test questions. A question passes when all three scorers pass it."""
+"""Prints each version's share of right answers on the test questions about the shop, then on the others."""
 
-import warnings
 from collections.abc import Callable
-from pathlib import Path
 
-from agent import v1, v2, v3
-from grading import SCORERS
+from agent import LESSON, v1, v2, v3
+from grading import right_answer
 
-from looplab import evaluate, load_cases, scorers, split_cases
+from looplab import evaluate, load_cases
 
-# It warns that the judge is the agent's own small model. The lesson says what that costs.
-warnings.simplefilter("ignore", scorers.JudgeWarning)
-DATA = Path(__file__).resolve().parent.parent / "data"
-_, held_out = split_cases(load_cases(DATA / "questions.csv"), test=0.65)
-test = held_out + load_cases(DATA / "more-test.csv")
+CAP_USD = 0.25
+SUPPOSED_PRICES = {"local": (1.0, 4.0)}  # Dollars for a million input tokens and a million output tokens.
+VERSIONS: list[tuple[str, str, Callable[[str], str]]] = [
+    ("v1", "basic agent", v1),
+    ("v2", "better tool", v2),
+    ("v3", "search first", v3),
+]
 
-agents: dict[str, Callable[[str], str]] = {"v1": v1, "v2": v2, "v3": v3}
-for name, agent in agents.items():
-    run = evaluate(agent, test, scorers=SCORERS, name=name, save=False)
-    used = run.usage()
-    replayed = f"{used.replayed} of {used.calls} replies replayed"
-    print(f"{name} pass rate {run.pass_rate:.0%} ({run.errors} errors; {replayed})")
+test = load_cases(LESSON / "data/test.csv")
+for number, name, system in VERSIONS:
+    run = evaluate(
+        system, test, scorers=[right_answer], max_cost_usd=CAP_USD, prices=SUPPOSED_PRICES, save=False
+    )
+    if not run.complete:
+        raise SystemExit(f"{number} has no pass rate, because its run was cut short.\n{run.report()}")
+    shop, general = run.by("kind")["shop"], run.by("kind")["general"]
+    print(
+        f"{number} pass rate {shop.pass_rate:.0%} ({name}; {shop.passed} of {shop.total} shop questions; "
+        f"also {general.passed} of {general.total} general questions; {run.usage().calls} model calls)"
+    )
