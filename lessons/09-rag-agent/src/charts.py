@@ -1,4 +1,4 @@
-"""The lesson's charts and tables of steps."""
+"""The lesson's chart of steps, and its table of results."""
 
 from collections.abc import Callable, Sequence
 
@@ -21,12 +21,14 @@ def count_passes(run: Run, steps: dict[str, StepScorer]) -> dict[str, int]:
     return counts
 
 
-def step_table(runs: Sequence[Run], kind: str, steps: dict[str, StepScorer]) -> pd.DataFrame:
-    """Makes a table with a row for each run and a column for each step, on one kind of question."""
+def summary_table(runs: Sequence[Run]) -> pd.DataFrame:
+    """Makes a table of each run's right answers on each kind of question, and of what the run would cost."""
     rows = {}
     for run in runs:
-        part = run.by("kind")[kind]
-        rows[run.name] = {name: f"{count} of {part.total}" for name, count in count_passes(part, steps).items()}
+        right = {f"{kind} questions": f"{part.passed} of {part.total}" for kind, part in run.by("kind").items()}
+        usage = run.usage()
+        dollars = (usage.cost_usd or 0) + (usage.replayed_cost_usd or 0)
+        rows[run.name] = {**right, "model calls": usage.calls, "dollars, if live": round(dollars, 3)}
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
