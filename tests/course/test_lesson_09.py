@@ -26,3 +26,10 @@ def test_repeating_a_question_does_not_pass_it(file):
 def test_no_test_question_is_a_dev_question():
     dev, test = ({case.input.lower() for case in load_cases(DATA / file)} for file in ("dev.csv", "test.csv"))
     assert not dev & test
+
+
+def test_the_scorer_agrees_with_the_labelled_answers():
+    answers = load_cases(DATA / "labels.csv")
+    verdicts = [has_expected_phrase.grade(case.meta["output"], case.expected).passed for case in answers]
+    assert verdicts == [case.meta["correct"] == "yes" for case in answers]
+    assert set(verdicts) == {True, False}

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from looplab import Attempt, Case, Run, evaluate, load_cases
-from looplab.course import Target, YourTurn
-from looplab.datatypes import Result
 from src.agent import LESSON, v1, v2
 from src.grading import right_answer, tool_results
 from src.reading import show_step
+
+from looplab import Attempt, Case, Run, evaluate, load_cases
+from looplab.course import Target, YourTurn
+from looplab.datatypes import Result
 
 Steps = dict[str, Any]
 LONGEST_TEXT_SHOWN = 200  # In characters.
@@ -45,7 +46,7 @@ def recorded_attempts(file: str) -> list[Case]:
 
 def right_flag(attempt: Attempt) -> bool:
     """Passes if a wrong answer was flagged, or a right answer was not."""
-    return bool(attempt.output) == attempt.expected
+    return bool(attempt.output) == bool(attempt.expected)
 
 
 def recall(run: Run) -> float:

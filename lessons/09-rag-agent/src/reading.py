@@ -13,7 +13,9 @@ def show_step(label: str, text: str) -> None:
     """Prints one step, with its label on the left and its text on as many lines as it needs."""
     one_line = " ".join(text.split())
     first_indent = f"{label}:".ljust(LABEL_WIDTH)
-    print(textwrap.fill(one_line, LINE_WIDTH, initial_indent=first_indent, subsequent_indent=" " * LABEL_WIDTH))
+    print(
+        textwrap.fill(one_line, LINE_WIDTH, initial_indent=first_indent, subsequent_indent=" " * LABEL_WIDTH)
+    )
 
 
 def show_steps(result: Result) -> None:
