@@ -26,11 +26,11 @@ def summary_table(runs: Sequence[Run]) -> pd.DataFrame:
     rows = {}
     for run in runs:
         right = {
-            f"{kind} questions": f"{part.passed} of {part.total}" for kind, part in run.by("kind").items()
+            kind: f"{part.passed} of {part.total}" for kind, part in run.by("kind").items()
         }
         usage = run.usage()
         dollars = (usage.cost_usd or 0) + (usage.replayed_cost_usd or 0)
-        rows[run.name] = {**right, "model calls": usage.calls, "dollars, if live": round(dollars, 3)}
+        rows[run.name] = {**right, "model calls": usage.calls, "dollars": round(dollars, 3)}
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
