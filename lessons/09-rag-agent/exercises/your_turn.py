@@ -40,7 +40,9 @@ def recorded_attempts(file: str) -> list[Case]:
     for name, agent in {"v1": v1, "v2": v2}.items():
         run = evaluate(agent, questions, scorers=[right_answer], save=False)
         for result in run.results:
-            cases.append(Case(summarise(result), not result.passed, id=f"{name}: {result.input}"))
+            # A sealed run hides outputs and expected values, but it keeps the totals of a slice.
+            meta = {"verdict": "right" if result.passed else "wrong"}
+            cases.append(Case(summarise(result), not result.passed, id=f"{name}: {result.input}", meta=meta))
     return cases
 
 
@@ -51,16 +53,17 @@ def right_flag(attempt: Attempt) -> bool:
 
 def recall(run: Run) -> float:
     """Returns the share of the wrong answers that were flagged."""
-    wrong_answers = [result for result in run.results if result.expected]
-    return sum(result.passed for result in wrong_answers) / len(wrong_answers)
+    return run.by("verdict")["wrong"].pass_rate
 
 
 def precision(run: Run) -> float:
     """Returns the share of the flagged answers that were wrong, or 0 if none was flagged."""
-    flagged = [result for result in run.results if result.output]
-    if not flagged:
+    answers = run.by("verdict")
+    caught = answers["wrong"].passed
+    false_alarms = answers["right"].total - answers["right"].passed
+    if caught + false_alarms == 0:
         return 0.0
-    return sum(result.passed for result in flagged) / len(flagged)
+    return caught / (caught + false_alarms)
 
 
 def as_flagger(looks_wrong: Callable[[Steps], Any]) -> Callable[[Steps], bool]:
@@ -88,7 +91,7 @@ turn = YourTurn(
     starter,
     dev=recorded_attempts("dev.csv"),
     test=recorded_attempts("test.csv"),
-    targets=[Target("recall", 0.55, recall, form=".0%"), Target("precision", 0.70, precision, form=".0%")],
+    targets=[Target("recall", 0.65, recall, form=".0%"), Target("precision", 0.70, precision, form=".0%")],
     remark="Your scorer needs no expected answer, so it can also check the traces of real customers.",
     build=as_flagger,
     scorers=[right_flag],

@@ -25,9 +25,7 @@ def summary_table(runs: Sequence[Run]) -> pd.DataFrame:
     """Makes a table of each run's right answers on each kind of question, and of what the run would cost."""
     rows = {}
     for run in runs:
-        right = {
-            kind: f"{part.passed} of {part.total}" for kind, part in run.by("kind").items()
-        }
+        right = {kind: f"{part.passed} of {part.total}" for kind, part in run.by("kind").items()}
         usage = run.usage()
         dollars = (usage.cost_usd or 0) + (usage.replayed_cost_usd or 0)
         rows[run.name] = {**right, "model calls": usage.calls, "dollars": round(dollars, 3)}
