@@ -1,0 +1,107 @@
+"""Runs routers in another process, with a time limit, and scores their answers in this one."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from looplab import Case, Run, evaluate
+
+from .tickets import train, validation
+
+PROGRAM = Path(__file__).resolve().with_name("route_tickets.py")
+SECONDS = 20  # A router needs far less. The rest is for a busy computer.
+NO_TEAM = "other"
+
+
+class BrokenRouter(Exception):
+    """The router crashed, ran out of time, or gave no answers."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A router's answers on one set of tickets."""
+
+    cases: Sequence[Case]
+    answers: Sequence[str]
+
+    @property
+    def right(self) -> int:
+        """How many tickets went to the right team."""
+        return len(self.cases) - len(self.failures)
+
+    @property
+    def wrong(self) -> int:
+        """How many tickets went to a wrong team. The answer "other" is not a team."""
+        return len(self.failures) - self.answers.count(NO_TEAM)
+
+    @property
+    def failures(self) -> list[Case]:
+        """The tickets that did not reach their team."""
+        pairs = zip(self.cases, self.answers, strict=True)
+        return [case for case, answer in pairs if answer != case.expected]
+
+    def __str__(self) -> str:
+        total = len(self.cases)
+        shares = f"{self.right / total:.0%} right, {self.wrong / total:.0%} to a wrong team"
+        return f"{shares}, {self.answers.count(NO_TEAM) / total:.0%} to other"
+
+
+@dataclass(frozen=True)
+class Results:
+    """A router's answers on the two sets that a search may use."""
+
+    train: Tally
+    validation: Tally
+
+    def __str__(self) -> str:
+        return f"train:      {self.train}\nvalidation: {self.validation}"
+
+
+def run_routers(routers: Sequence[str], cases: Sequence[Case], seconds: float = SECONDS) -> list[list[str]]:
+    """Returns each router's answers. The process starts in an empty folder, and is given no labels."""
+    job = json.dumps({"routers": list(routers), "tickets": [case.input for case in cases]})
+    # -I and -S leave out the installed packages, so the process starts quickly.
+    command = [sys.executable, "-I", "-S", str(PROGRAM)]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
+        try:
+            done = subprocess.run(
+                command, input=job.encode(), capture_output=True, cwd=empty, timeout=seconds
+            )
+        except subprocess.TimeoutExpired:
+            raise BrokenRouter("It ran out of time.") from None
+    if done.returncode != 0 or not done.stdout:
+        error = done.stderr.decode(errors="replace").strip() or "It ended without answering."
+        raise BrokenRouter(error.splitlines()[-1])
+    answers: list[list[str]] = json.loads(done.stdout)
+    return answers
+
+
+def measure_all(routers: Sequence[str]) -> list[Results]:
+    """Measures several routers on the train and validation tickets, in one process."""
+    return [
+        Results(Tally(train, answers[: len(train)]), Tally(validation, answers[len(train) :]))
+        for answers in run_routers(routers, [*train, *validation])
+    ]
+
+
+@cache
+def measure(router: str) -> Results:
+    """Measures a router on the train and validation tickets. It raises BrokenRouter if that fails."""
+    return measure_all([router])[0]
+
+
+def evaluate_router(router: str, cases: Sequence[Case], name: str) -> Run:
+    """Makes a looplab run of a router's answers, for confidence intervals and paired tests."""
+    [answers] = run_routers([router], cases)
+    answer_to = {case.input: answer for case, answer in zip(cases, answers, strict=True)}
+    return evaluate(lambda ticket: answer_to[ticket], cases, name=name, save=False)
+
+
+def wrong_share(run: Run) -> float:
+    """The share of a run's tickets that went to a wrong team."""
+    return sum(result.output != NO_TEAM for result in run.failures) / run.total
