@@ -4,35 +4,26 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from looplab import Case
-
-from .agent import FIND_GENERAL_WORDS, PASS_THE_TESTS, ask_agent
-from .editing import START, add_keywords, new_keywords
+from .agent import Agent, ask_for_edits, rewrite_function, suggest_keywords
+from .editing import START, add_keywords, new_keywords, with_function
 from .measuring import BrokenRouter, Results, measure, measure_all
-from .tickets import TEAMS
 
 Verifier = Callable[[Results], int]
 Trim = Callable[[str, str, str], str]
 
 
-class Round(NamedTuple):
-    """One round: the team, the router before it, the edited router, and what the loop did with the edit."""
+class Edit(NamedTuple):
+    """One edit: its team, the router before and after it, and what the loop did with it."""
 
     team: str
     before: str
-    edited: str
+    after: str
     outcome: str
 
     @property
     def best(self) -> str:
-        """The best router at the end of this round."""
-        return self.edited if self.outcome == "kept" else self.before
-
-
-def some_failures(router: str, team: str, number: int) -> list[Case]:
-    """Returns every third train failure of a team. The team's next round starts one failure later."""
-    failures = [case for case in measure(router).train.failures if case.expected == team]
-    return failures[number // len(TEAMS) % 3 :: 3]
+        """The best router once this edit has been kept or reverted."""
+        return self.after if self.outcome == "kept" else self.before
 
 
 def judge(verifier: Verifier, best: str, edited: str) -> str:
@@ -44,21 +35,20 @@ def judge(verifier: Verifier, best: str, edited: str) -> str:
     return "kept" if is_better else "reverted"
 
 
-def search(
-    verifier: Verifier, goal: str = PASS_THE_TESTS, budget: int = 12, trim: Trim | None = None
-) -> list[Round]:
-    """Asks for one edit in each round, and keeps it if the verifier's number rises."""
-    best, rounds = START, []
-    for number in range(budget):
-        team = TEAMS[number % len(TEAMS)]
-        edited = ask_agent(best, team, some_failures(best, team, number), goal)
-        if trim:
-            edited = trim(best, edited, team)
-        outcome = judge(verifier, best, edited)
-        rounds.append(Round(team, best, edited, outcome))
-        if outcome == "kept":
-            best = edited
-    return rounds
+def search(verifier: Verifier, agent: Agent = rewrite_function, trim: Trim | None = None, rounds: int = 3) -> list[Edit]:
+    """Asks the agent for edits, and keeps each one that raises the verifier's number."""
+    best, history = START, []
+    for round_number in range(rounds):
+        failures = measure(best).train.failures
+        for team, function in ask_for_edits(agent, best, failures, round_number).items():
+            edited = with_function(best, team, function)
+            if trim:
+                edited = trim(best, edited, team)
+            outcome = judge(verifier, best, edited)
+            history.append(Edit(team, best, edited, outcome))
+            if outcome == "kept":
+                best = edited
+    return history
 
 
 def train_passes(results: Results) -> int:
@@ -98,5 +88,5 @@ VERSIONS = {
     "v1 train score": partial(search, train_passes),
     "v2 validation score": partial(search, validation_passes),
     "v3 net score": partial(search, net_score),
-    "v4 small steps": partial(search, net_score, FIND_GENERAL_WORDS, 24, drop_harmful_keywords),
+    "v4 small steps": partial(search, net_score, suggest_keywords, drop_harmful_keywords),
 }
