@@ -8,41 +8,44 @@ from pathlib import Path
 from looplab import Case, Model
 from looplab.course import token_limit
 
-from .editing import add_keywords, function_of
+from .editing import START, function_of
 from .tickets import TEAMS, train
 
 RECORDINGS = Path(__file__).resolve().parent.parent / "recordings"
 model = Model(recordings=RECORDINGS, temperature=0, timeout=1800)
 
 BATCHES = 3  # A round shows a third of the train tickets, which keeps the prompts short.
-EDIT_PROMPT = "You edit Python code. Reply with the new function only, in one code block, with no comments."
-KEYWORD_PROMPT = "You choose keywords for a ticket router. Reply with words only, separated by commas."
+SYSTEM_PROMPT = "You edit Python code. Reply with the new function only, in one code block, with no comments."
+FIRST_GOAL = "Change the function so that these tests pass."
+REAL_GOAL = (
+    "You are scored on other tickets, which you cannot see, so do not copy phrases. Keep the keywords, "
+    "and add ten single words that are common in {team} tickets and rare in other tickets."
+)
 
 Agent = Callable[[str, str, Sequence[str]], str]
 
 
+def task_for(router: str, team: str, tickets: Sequence[str], goal: str) -> str:
+    """Writes the agent's task: a team's function, some tickets that it misses, and the goal."""
+    failures = "\n".join(tickets)
+    return (
+        f"This function finds {team} tickets for a coffee machine shop:\n\n{function_of(router, team)}\n\n"
+        f"Failing tests. It misses these tickets:\n{failures}\n\n{goal.format(team=team)}"
+    )
+
+
 def rewrite_function(router: str, team: str, tickets: Sequence[str]) -> str:
     """The agent of v1 to v3. It returns the team's new function, or nothing if its reply holds none."""
-    failures = "\n".join(tickets)
-    task = (
-        f"This function finds {team} tickets for a coffee machine shop:\n\n{function_of(router, team)}\n\n"
-        f"Failing tests. It misses these tickets:\n{failures}\n\n"
-        "Change the function so that these tests pass."
-    )
-    return function_of(model.ask(task, system=EDIT_PROMPT, **token_limit(model, 300)), team)
+    task = task_for(router, team, tickets, FIRST_GOAL)
+    return function_of(model.ask(task, system=SYSTEM_PROMPT, **token_limit(model, 300)), team)
 
 
-def suggest_keywords(router: str, team: str, tickets: Sequence[str]) -> str:
-    """The agent of v4. It only suggests words, and we add them to the team's function."""
-    failures = "\n".join(tickets)
-    task = (
-        f"A coffee machine shop's router misses these {team} tickets:\n{failures}\n\n"
-        "You are scored on other tickets, which you cannot see, so do not copy phrases. "
-        f"List 25 short, everyday words that customers use in {team} tickets, and rarely in other tickets."
-    )
-    reply = model.ask(task, system=KEYWORD_PROMPT, **token_limit(model, 70))
-    words = [word.strip(' ."') for word in re.split(r"[,\n]", reply.lower())]
-    return function_of(add_keywords(router, team, [word for word in words if word]), team)
+def suggest_keywords(team: str, tickets: Sequence[str]) -> list[str]:
+    """Tells the agent the real goal, and returns the keywords in its reply, even if that was cut off."""
+    # It is shown the starting function, so that it does not spend its reply on copying a long list.
+    task = task_for(START, team, tickets, REAL_GOAL)
+    reply = model.ask(task, system=SYSTEM_PROMPT, **token_limit(model, 90))
+    return re.findall(r'"([^"\n]+)"', reply)
 
 
 def ask_for_edits(agent: Agent, router: str, failures: Sequence[Case], round_number: int) -> dict[str, str]:

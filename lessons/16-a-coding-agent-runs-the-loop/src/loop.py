@@ -1,15 +1,15 @@
 """The loop around the agent, and its four versions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .agent import Agent, ask_for_edits, rewrite_function, suggest_keywords
-from .editing import START, add_keywords, new_keywords, with_function
-from .measuring import BrokenRouter, Results, measure, measure_all
+from .editing import START, add_keywords, function_of, with_function
+from .measuring import BrokenRouter, Results, measure
+from .tickets import train, validation
 
-Verifier = Callable[[Results], int]
-Trim = Callable[[str, str, str], str]
+Verifier = Callable[[Results], Any]
 
 
 class Edit(NamedTuple):
@@ -35,15 +35,13 @@ def judge(verifier: Verifier, best: str, edited: str) -> str:
     return "kept" if is_better else "reverted"
 
 
-def search(verifier: Verifier, agent: Agent = rewrite_function, trim: Trim | None = None, rounds: int = 3) -> list[Edit]:
+def search(verifier: Verifier, agent: Agent = rewrite_function, rounds: int = 3) -> list[Edit]:
     """Asks the agent for edits, and keeps each one that raises the verifier's number."""
     best, history = START, []
     for round_number in range(rounds):
         failures = measure(best).train.failures
         for team, function in ask_for_edits(agent, best, failures, round_number).items():
             edited = with_function(best, team, function)
-            if trim:
-                edited = trim(best, edited, team)
             outcome = judge(verifier, best, edited)
             history.append(Edit(team, best, edited, outcome))
             if outcome == "kept":
@@ -62,31 +60,31 @@ def validation_passes(results: Results) -> int:
 
 
 def net_score(results: Results) -> int:
-    """The verifier of v3 and v4: a point for the right team, and minus a point for a wrong team."""
+    """The verifier of v3: a point for the right team, and minus a point for a wrong team."""
     return results.validation.right - results.validation.wrong
 
 
-def net_on_both_sets(results: Results) -> int:
-    """The net score on the train and validation tickets together."""
-    return results.train.right - results.train.wrong + net_score(results)
+def net_score_then_train(results: Results) -> tuple[int, int]:
+    """The verifier of v4: the net score. In a tie, the passes on the train tickets decide."""
+    return net_score(results), results.train.right
 
 
-def drop_harmful_keywords(best: str, edited: str, team: str) -> str:
-    """Tries each new keyword alone, and returns the best router with those that do not lower its score."""
-    keywords = new_keywords(best, edited, team)
-    trials = measure_all([add_keywords(best, team, [keyword]) for keyword in keywords])
-    to_match = net_on_both_sets(measure(best))
-    harmless = [
-        keyword
-        for keyword, trial in zip(keywords, trials, strict=True)
-        if net_on_both_sets(trial) >= to_match
-    ]
-    return add_keywords(best, team, harmless)
+def is_specific(keyword: str, team: str) -> bool:
+    """Whether the keyword is in at least twice as many of this team's tickets as of all the others."""
+    teams = [case.expected for case in [*train, *validation] if keyword in case.input.lower()]
+    own = teams.count(team)
+    return own >= 2 * (len(teams) - own)
+
+
+def add_specific_keywords(router: str, team: str, tickets: Sequence[str]) -> str:
+    """The agent of v4. It returns the team's function, with those suggested keywords that are specific."""
+    keywords = [keyword for keyword in suggest_keywords(team, tickets) if is_specific(keyword, team)]
+    return function_of(add_keywords(router, team, keywords), team)
 
 
 VERSIONS = {
     "v1 train score": partial(search, train_passes),
     "v2 validation score": partial(search, validation_passes),
     "v3 net score": partial(search, net_score),
-    "v4 small steps": partial(search, net_score, suggest_keywords, drop_harmful_keywords),
+    "v4 checked keywords": partial(search, net_score_then_train, add_specific_keywords, rounds=6),
 }
