@@ -9,7 +9,7 @@ from .editing import START, add_keywords, function_of, with_function
 from .measuring import BrokenRouter, Results, measure
 from .tickets import train, validation
 
-Verifier = Callable[[Results], Any]
+Verifier = Callable[[Results], Any]  # It returns a score: a number, or a tuple of numbers.
 
 
 class Edit(NamedTuple):
@@ -86,5 +86,5 @@ VERSIONS = {
     "v1 train score": partial(search, train_passes),
     "v2 validation score": partial(search, validation_passes),
     "v3 net score": partial(search, net_score),
-    "v4 checked keywords": partial(search, net_score_then_train, add_specific_keywords, rounds=6),
+    "v4 checked keywords": partial(search, net_score_then_train, add_specific_keywords),
 }

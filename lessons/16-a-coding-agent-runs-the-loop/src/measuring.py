@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,7 +13,7 @@ from looplab import Case, Run, evaluate
 
 from .tickets import train, validation
 
-PROGRAM = Path(__file__).resolve().with_name("route_tickets.py")
+PROGRAM = Path(__file__).resolve().with_name("router_process.py")
 SECONDS = 20  # A router needs far less. The rest is for a busy computer.
 NO_TEAM = "other"
 
@@ -62,44 +62,39 @@ class Results:
         return f"train:      {self.train}\nvalidation: {self.validation}"
 
 
-def run_routers(routers: Sequence[str], cases: Sequence[Case], seconds: float = SECONDS) -> list[list[str]]:
-    """Returns each router's answers. The process starts in an empty folder, and is given no labels."""
-    job = json.dumps({"routers": list(routers), "tickets": [case.input for case in cases]})
+def run_router(router: str, cases: Sequence[Case], seconds: float = SECONDS) -> list[str]:
+    """Returns the router's answers. Its process starts in an empty folder, and is given no labels."""
+    job = json.dumps({"router": router, "tickets": [case.input for case in cases]}).encode()
     # -I and -S leave out the installed packages, so the process starts quickly.
     command = [sys.executable, "-I", "-S", str(PROGRAM)]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
         try:
-            done = subprocess.run(
-                command, input=job.encode(), capture_output=True, cwd=empty, timeout=seconds
-            )
+            done = subprocess.run(command, input=job, capture_output=True, cwd=empty, timeout=seconds)
         except subprocess.TimeoutExpired:
             raise BrokenRouter("It ran out of time.") from None
     if done.returncode != 0 or not done.stdout:
         error = done.stderr.decode(errors="replace").strip() or "It ended without answering."
         raise BrokenRouter(error.splitlines()[-1])
-    answers: list[list[str]] = json.loads(done.stdout)
+    answers: list[str] = json.loads(done.stdout)
     return answers
-
-
-def measure_all(routers: Sequence[str]) -> list[Results]:
-    """Measures several routers on the train and validation tickets, in one process."""
-    return [
-        Results(Tally(train, answers[: len(train)]), Tally(validation, answers[len(train) :]))
-        for answers in run_routers(routers, [*train, *validation])
-    ]
 
 
 @cache
 def measure(router: str) -> Results:
     """Measures a router on the train and validation tickets. It raises BrokenRouter if that fails."""
-    return measure_all([router])[0]
+    answers = run_router(router, [*train, *validation])
+    return Results(Tally(train, answers[: len(train)]), Tally(validation, answers[len(train) :]))
+
+
+def router_as_function(router: str, cases: Sequence[Case]) -> Callable[[str], str]:
+    """Runs the router on all these cases in one process, and returns a function that looks up its answers."""
+    answers = dict(zip([case.input for case in cases], run_router(router, cases), strict=True))
+    return lambda ticket: answers[ticket]
 
 
 def evaluate_router(router: str, cases: Sequence[Case], name: str) -> Run:
     """Makes a looplab run of a router's answers, for confidence intervals and paired tests."""
-    [answers] = run_routers([router], cases)
-    answer_to = {case.input: answer for case, answer in zip(cases, answers, strict=True)}
-    return evaluate(lambda ticket: answer_to[ticket], cases, name=name, save=False)
+    return evaluate(router_as_function(router, cases), cases, name=name, save=False)
 
 
 def wrong_share(run: Run) -> float:
