@@ -6,7 +6,7 @@ from functools import cache
 import pandas as pd
 from src.editing import START, add_keywords, keywords_of, new_keywords
 from src.loop import VERSIONS
-from src.measuring import NO_TEAM, router_as_function, wrong_share
+from src.measuring import NO_TEAM, SCORERS, router_as_function, wrong_share
 from src.tickets import TEAMS, test, train, validation
 
 from looplab import Run
@@ -66,4 +66,5 @@ turn = YourTurn(
     ],
     remark="Your rule found the useful parts of edits that a stricter loop had to throw away whole.",
     build=_build,
+    scorers=SCORERS,
 )

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from looplab import Run
-from looplab.course import BLUE, GREY, INK, ORANGE, RED, new_chart, percent_axis
+from looplab.course import BLUE, GREY, INK, ORANGE, new_chart, percent_axis
 
 from .editing import START
 from .loop import Edit
@@ -16,12 +16,14 @@ from .tickets import train, validation
 
 def plot_search(history: Sequence[Edit], title: str) -> Figure:
     """Draws the best router's rates after every edit, and marks each edit as kept or not kept."""
-    chart, axes = new_chart(title, "Edit (a round has one for each team)", "Share of tickets", size=(7.2, 4.2))
+    chart, axes = new_chart(
+        title, "Edit (a round has one for each team)", "Share of tickets", size=(7.2, 4.2)
+    )
     best = [measure(router) for router in [START, *(edit.best for edit in history)]]
     lines = [
         ("train: right team", [one.train.right / len(train) for one in best], ORANGE, "-"),
         ("validation: right team", [one.validation.right / len(validation) for one in best], BLUE, "-"),
-        ("validation: wrong team", [one.validation.wrong / len(validation) for one in best], RED, ":"),
+        ("validation: wrong team", [one.validation.wrong / len(validation) for one in best], INK, ":"),
     ]
     height = 0.0
     for name, rates, colour, style in lines:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from looplab import Case, Run, evaluate
+from looplab import Attempt, Case, Run, evaluate, scorers, stats
 
 from .tickets import train, validation
 
@@ -92,11 +92,32 @@ def router_as_function(router: str, cases: Sequence[Case]) -> Callable[[str], st
     return lambda ticket: answers[ticket]
 
 
+def no_wrong_team(attempt: Attempt) -> bool:
+    """A scorer that passes the right team and "other". It gives a total even on sealed tickets."""
+    return attempt.output in (attempt.expected, NO_TEAM)
+
+
+SCORERS = [scorers.exact, no_wrong_team]
+
+
 def evaluate_router(router: str, cases: Sequence[Case], name: str) -> Run:
     """Makes a looplab run of a router's answers, for confidence intervals and paired tests."""
-    return evaluate(router_as_function(router, cases), cases, name=name, save=False)
+    return evaluate(router_as_function(router, cases), cases, name=name, scorers=SCORERS, save=False)
 
 
 def wrong_share(run: Run) -> float:
     """The share of a run's tickets that went to a wrong team."""
-    return sum(result.output != NO_TEAM for result in run.failures) / run.total
+    return 1 - run.mean("no_wrong_team").value
+
+
+def compare_net_scores(before: Run, after: Run) -> str:
+    """Compares two runs on the same tickets by their net scores, with a paired test."""
+    old, new = _points(before), _points(after)
+    p = stats.sign_flip_p([now - then for then, now in zip(old, new, strict=True)])
+    p_in_words = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    return f"net score {sum(old)} -> {sum(new)} ({p_in_words})"
+
+
+def _points(run: Run) -> list[int]:
+    """Each ticket's part of the net score: 1 for the right team, -1 for a wrong team, and 0 for "other"."""
+    return [0 if result.output == NO_TEAM else 1 if result.passed else -1 for result in run.results]
