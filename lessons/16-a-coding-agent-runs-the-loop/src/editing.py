@@ -13,7 +13,7 @@ KEYWORD_LIST = re.compile(r"(?<=keywords = )\[.*?\]", re.DOTALL)
 
 
 def function_of(code: str, team: str) -> str:
-    """Returns a team's function: its `def` line and the indented lines below. It is empty if there is none."""
+    """Returns a team's `def` line and the indented lines below it, or nothing if there is none."""
     found = re.search(rf"^def {team}\(.*(\n+[ \t]+\S.*)+", code, re.MULTILINE)
     return found[0] if found else ""
 
