@@ -97,7 +97,7 @@ def no_wrong_team(attempt: Attempt) -> bool:
     return attempt.output in (attempt.expected, NO_TEAM)
 
 
-SCORERS = [scorers.exact, no_wrong_team]
+SCORERS: list[Callable[[Attempt], object]] = [scorers.exact, no_wrong_team]
 
 
 def evaluate_router(router: str, cases: Sequence[Case], name: str) -> Run:
@@ -107,7 +107,7 @@ def evaluate_router(router: str, cases: Sequence[Case], name: str) -> Run:
 
 def wrong_share(run: Run) -> float:
     """The share of a run's tickets that went to a wrong team."""
-    return 1 - run.mean("no_wrong_team").value
+    return sum(not result.scores["no_wrong_team"] for result in run.results) / run.total
 
 
 def compare_net_scores(before: Run, after: Run) -> str:
