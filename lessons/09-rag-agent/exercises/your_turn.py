@@ -1,5 +1,6 @@
 """Lesson 09's "Your turn": tell from the trace alone which of the agents' answers are wrong."""
 
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
@@ -84,7 +85,7 @@ def show_mistakes(run: Run, most: int = 8) -> None:
         for result in results[:most]:
             print()
             for key, value in result.input.items():
-                show_step(key, str(value)[:LONGEST_TEXT_SHOWN])
+                show_step(key, textwrap.shorten(str(value), LONGEST_TEXT_SHOWN, placeholder=" ..."))
 
 
 turn = YourTurn(

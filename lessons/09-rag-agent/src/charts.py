@@ -34,7 +34,7 @@ def summary_table(runs: Sequence[Run]) -> pd.DataFrame:
 
 def plot_steps(runs: Sequence[Run], steps: dict[str, StepScorer], title: str) -> Chart:
     """Draws the share of shop questions that pass each step, with a bar for each of up to three runs."""
-    chart, axes = new_chart(title, "Step", "Share passed, with 95% confidence interval", size=(7.2, 4.4))
+    chart, axes = new_chart(title, "Step", "Pass rate, with 95% confidence interval", size=(7.2, 4.4))
     for number, run in enumerate(runs):
         shop = run.by("kind")["shop"]
         counts = count_passes(shop, steps)
