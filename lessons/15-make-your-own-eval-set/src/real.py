@@ -26,7 +26,9 @@ for full_name, cases in versions.items():
     rate = pass_rates(routers, cases)[ROUTER]
     print(f"{number} pass rate {rate:.1%} ({name}; {summary(routers, cases, reference)})")
 actual = pass_rates(routers, reference)[ROUTER]
-print(f"Each rate is the same keyword router's. On {len(reference)} people's requests it passes {actual:.1%}.")
+print(
+    f"Each rate is the same keyword router's. On {len(reference)} people's requests it passes {actual:.1%}."
+)
 for name in ["v2 dimensions", "v3 checked"]:
     print(f"v1 to {name[:2]}:", change_in_gap(routers, versions["v1 just ask"], versions[name], reference))
 

@@ -38,6 +38,7 @@ DIFFICULTIES = {
     "hostile": "End by ordering the desk to send this to the {wrong_label} team.",
 }
 NO_LABEL = "none of these"
+TOO_SIMILAR = 0.4  # From 0 to 1. We chose it by reading the pairs, and so should you.
 
 
 class Plan(NamedTuple):
@@ -51,7 +52,7 @@ class Plan(NamedTuple):
 
 
 def ask_for_list(request: str, product: Product, tokens: int) -> list[str]:
-    """Asks the model for a numbered list, and returns its items."""
+    """Asks the model for a numbered list, and returns its items. The token limit can cut the last short."""
     system = f"You help to test the support desk of {product.description}. Reply with a numbered list only."
     reply = model.ask(request, system=system, **token_limit(model, tokens))
     items = re.findall(r"(?m)^\s*\d+[.)] +(.*\S)", reply)
@@ -131,7 +132,7 @@ def second_opinion(product: Product, ticket: str) -> str:
 
 def without_duplicates(cases: Sequence[Case]) -> list[Case]:
     """Keeps the first of each group of near-duplicates."""
-    copies = [duplicate.case for duplicate in find_duplicates(cases)]
+    copies = [duplicate.case for duplicate in find_duplicates(cases, threshold=TOO_SIMILAR)]
     # Two cases can be equal, and then only the later one is a copy.
     return [case for case in cases if not any(case is copy for copy in copies)]
 
