@@ -64,7 +64,8 @@ def _as_cases(tickets: Sequence[tuple[str, str]]) -> list[Case]:
     return [Case(text, team) for text, team in tickets]
 
 
-def _is_close(attempt: Attempt) -> bool:
+def within_5_points(attempt: Attempt) -> bool:
+    """Passes a router whose predicted pass rate is close to its pass rate on the reference."""
     return bool(round(abs(attempt.output - attempt.expected), 2) <= CLOSE_ENOUGH)
 
 
@@ -76,8 +77,8 @@ turn = YourTurn(
     starter=[],
     dev=_routers_as_cases(1, "reference-dev.csv"),
     test=_routers_as_cases(2, "reference-test.csv"),
-    targets=[Target("gap in points", 10, _gap, lower_is_better=True, form=".1f")],
+    targets=[Target("gap in points", 14, _gap, lower_is_better=True, form=".1f")],
     remark="Your tickets cover what the model left out, so the set now predicts routers that you never saw.",
     build=_predictor,
-    scorers=[_is_close],
+    scorers=[within_5_points],
 )

@@ -1,12 +1,11 @@
 """The last step of "On your data": saving the cases that the learner has reviewed."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from looplab import Case, load_notes, save_cases
 
 
-def save_reviewed(drafts: Sequence[Case], notes: Path, file: Path) -> None:
+def save_reviewed(drafts: Sequence[Case], notes: str, file: str) -> None:
     """Saves the drafts that passed the review, each with the expected answer as the reviewer left it."""
     verdicts = {note.input: note for note in load_notes(notes) if note.passed is not None}
     reviewed = [(draft, verdicts[draft.input]) for draft in drafts if draft.input in verdicts]
@@ -18,4 +17,4 @@ def save_reviewed(drafts: Sequence[Case], notes: Path, file: Path) -> None:
     print(f"You have reviewed {len(reviewed)} of the {len(drafts)} drafts, and kept {len(kept)}.")
     if kept:
         save_cases(kept, file)
-        print(f"They are in {file.parent.name}/{file.name}.")
+        print(f"They are in {file.removeprefix('../../')}.")

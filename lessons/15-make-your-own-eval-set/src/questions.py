@@ -34,11 +34,11 @@ def question_with_answer(passage: Passage, model: Model) -> Case:
     """Asks for a question about the passage, its answer, and a quote. Nothing here is checked yet."""
     messages = [{"role": "system", "content": WITH_ANSWER}, {"role": "user", "content": passage.text}]
     written = model.chat(messages, schema=SCHEMA, temperature=0, **token_limit(model, 150)).json()
-    evidence = {"quote": written["quote"], "source": passage.source}
+    evidence = {"quote": written["quote"], "source": passage.source, "passage": passage.text}
     return Case(written["question"], written["answer"], meta=evidence)
 
 
 def question_without_answer(passage: Passage, model: Model) -> Case:
     """Asks for a question that the passage does not answer. Another passage may still answer it."""
     question = model.ask(passage.text, system=WITHOUT_ANSWER, temperature=0, **token_limit(model, 40))
-    return Case(question.strip().strip('"'), NO_ANSWER, meta={"source": passage.source})
+    return Case(question.strip().strip('"'), NO_ANSWER, meta={"source": passage.source, "passage": passage.text})
