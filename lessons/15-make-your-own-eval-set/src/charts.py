@@ -47,8 +47,8 @@ def plot_sample_sizes(samples: Mapping[int, Sequence[float]], gaps: Mapping[str,
     axes.fill_between(sizes, lows, highs, color=INK, alpha=0.12, linewidth=0, label="nine samples in ten")
     for size, median in zip(sizes, medians, strict=True):
         axes.annotate(f"{median:.0f}", (size, median), (0, -16), textcoords="offset points", ha="center")
-    for (name, gap), (colour, _) in zip(gaps.items(), LOOKS, strict=False):
-        axes.axhline(gap, color=colour, linestyle="--")
+    for name, gap in gaps.items():
+        axes.axhline(gap, color=BLUE, linestyle="--")
         text = f"{name}: {gap:.0f}"
         axes.annotate(text, (sizes[-1], gap), (0, 3), textcoords="offset points", ha="right")
     axes.set(xticks=sizes, ylim=(0, 1.15 * max(*gaps.values(), *highs)))

@@ -41,4 +41,6 @@ def question_with_answer(passage: Passage, model: Model) -> Case:
 def question_without_answer(passage: Passage, model: Model) -> Case:
     """Asks for a question that the passage does not answer. Another passage may still answer it."""
     question = model.ask(passage.text, system=WITHOUT_ANSWER, temperature=0, **token_limit(model, 40))
-    return Case(question.strip().strip('"'), NO_ANSWER, meta={"source": passage.source, "passage": passage.text})
+    return Case(
+        question.strip().strip('"'), NO_ANSWER, meta={"source": passage.source, "passage": passage.text}
+    )

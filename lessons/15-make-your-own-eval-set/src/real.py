@@ -36,5 +36,5 @@ for name in ["v2 dimensions", "v3 checked"]:
 sample_gap = median(gaps_of_samples(routers, reference[::2], SAMPLE_SIZE, reference[1::2]))
 print(f"{SAMPLE_SIZE} people's requests: gap {sample_gap:.0f} points, as the median of many samples")
 
-title = "TITLE"
+title = "On Banking77, v2 is far too hard, and v3 predicts no better than v1"
 save_real_chart(plot_predictions(routers, versions, reference, title, "people's requests"), __file__)

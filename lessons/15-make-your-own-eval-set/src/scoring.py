@@ -68,7 +68,7 @@ def change_in_gap(
     gaps_before, gaps_after = (100 * np.abs(drawn - rates[2]).mean(axis=1) for drawn in rates[:2])
     low, high = np.percentile(gaps_after - gaps_before, [2.5, 97.5])
     old, new = (gap(pass_rates(routers, cases), pass_rates(routers, reference)) for cases in sets[:2])
-    interval = f"{round(low):+} to {round(high):+}"
+    interval = f"{low:+.1f} to {high:+.1f}"
     return f"gap {old:.0f} -> {new:.0f} points (95% confidence interval of the change {interval})"
 
 
