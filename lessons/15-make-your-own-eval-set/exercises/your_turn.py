@@ -6,13 +6,12 @@ Each case here is a router. The system under test is the eval set, and its outpu
 import random
 from collections.abc import Callable, Sequence
 from functools import partial
-from statistics import mean
 
 from src.recipe import KETTLEWICK, clean, combine_dimensions
 from src.routers import DATA, MOST_KEYWORDS, Router, route, train_classifier
 from src.scoring import pass_rates
 
-from looplab import Attempt, Case, LooplabError, Run, load_cases
+from looplab import Attempt, Case, LooplabError, Run, Score, load_cases
 from looplab.course import Target, YourTurn
 
 KEYWORD_ROUTERS, CLASSIFIERS = 8, 4  # In each of the dev and the sealed set.
@@ -64,13 +63,15 @@ def _as_cases(tickets: Sequence[tuple[str, str]]) -> list[Case]:
     return [Case(text, team) for text, team in tickets]
 
 
-def within_5_points(attempt: Attempt) -> bool:
-    """Passes a router whose predicted pass rate is close to its pass rate on the reference."""
-    return bool(round(abs(attempt.output - attempt.expected), 2) <= CLOSE_ENOUGH)
+def closeness(attempt: Attempt) -> Score:
+    """Scores a predicted pass rate as 1 minus its distance from the pass rate on the reference."""
+    distance = round(abs(attempt.output - attempt.expected), 2)
+    return Score(1 - distance, passed=distance <= CLOSE_ENOUGH, reason=f"{100 * distance:.0f} points apart")
 
 
 def _gap(run: Run) -> float:
-    return 100 * float(mean(abs(result.output - result.expected) for result in run.results))
+    # A sealed run keeps its scores, and hides its outputs.
+    return 100 * (1 - run.mean("closeness").value)
 
 
 turn = YourTurn(
@@ -80,5 +81,5 @@ turn = YourTurn(
     targets=[Target("gap in points", 14, _gap, lower_is_better=True, form=".1f")],
     remark="Your tickets cover what the model left out, so the set now predicts routers that you never saw.",
     build=_predictor,
-    scorers=[within_5_points],
+    scorers=[closeness],
 )
