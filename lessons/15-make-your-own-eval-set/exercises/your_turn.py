@@ -71,7 +71,7 @@ def closeness(attempt: Attempt) -> Score:
 
 def _gap(run: Run) -> float:
     # A sealed run keeps its scores, and hides its outputs.
-    return 100 * (1 - run.mean("closeness").value)
+    return 100 * (1 - float(run.summary()["closeness"]["mean"]))
 
 
 turn = YourTurn(
