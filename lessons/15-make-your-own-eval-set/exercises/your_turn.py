@@ -6,6 +6,7 @@ Each case here is a router. The system under test is the eval set, and its outpu
 import random
 from collections.abc import Callable, Sequence
 from functools import partial
+from statistics import mean
 
 from src.recipe import KETTLEWICK, clean, combine_dimensions
 from src.routers import DATA, MOST_KEYWORDS, Router, route, train_classifier
@@ -71,7 +72,7 @@ def closeness(attempt: Attempt) -> Score:
 
 def _gap(run: Run) -> float:
     # A sealed run keeps its scores, and hides its outputs.
-    return 100 * (1 - float(run.summary()["closeness"]["mean"]))
+    return 100 * (1 - mean(result.scores["closeness"].value for result in run.results))
 
 
 turn = YourTurn(
