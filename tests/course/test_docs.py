@@ -84,9 +84,18 @@ def test_the_docs_list_every_public_name():
     assert [name for name in names if not re.search(rf"`{name}\b", reference)] == []
 
 
-def test_the_readmes_headline_on_public_data_is_the_lessons():
-    [rate] = re.findall(r"lesson 02's v3 passes ([\d.]+%)", prose(ROOT / "README.md"))
-    assert f"v3 pass rate {rate}" in prose(ROOT / "lessons/02-unseen-tickets/README.md")
+def test_the_readmes_results_on_real_data_are_those_of_the_page_that_each_row_names():
+    rows = re.findall(r"(?m)^\| \[(?:Lesson|Project) \d+\]\((.*?)\)(.*)", prose(ROOT / "README.md"))
+    assert rows
+    for link, row in rows:
+        page = ROOT / link
+        source = "".join(map(prose, [page, *page.parent.glob("solution/README.md")]))
+        assert [figure for figure in re.findall(r"[\d.]+%", row) if figure not in source] == [], link
+
+
+def test_the_readme_links_to_every_page_of_the_docs():
+    readme = prose(ROOT / "README.md")
+    assert [name(page) for page in MANUAL[1:] if f"]({name(page)})" not in readme] == []
 
 
 def test_the_table_of_lessons_gives_the_rates_that_each_lesson_prints():
