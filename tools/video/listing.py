@@ -225,18 +225,20 @@ def _place_table(rows: list[Row], size: int, room: Room) -> Iterator[Placed]:
     columns = max(len(row.texts) for row in rows)
     # In a pandas table with several indexes, a row leaves out the first cells if they repeat.
     padded = [("",) * (columns - len(row.texts)) + row.texts for row in rows]
-    widths = [
-        max(wrap(row, texts[column], room.inside).width for row, texts in zip(rows, padded, strict=True))
-        for column in range(columns)
-    ]
+
+    def widths_within(cap: float) -> list[float]:
+        """A column is never narrower than its longest word, so a table may still be too wide at this size."""
+        return [
+            max(wrap(row, texts[column], cap).width for row, texts in zip(rows, padded, strict=True))
+            for column in range(columns)
+        ]
+
     cap, available = room.inside, room.inside - COLUMN_GAP * (columns - 1)
-    while sum(min(width, cap) for width in widths) > available and cap > 0:  # The widest columns wrap.
-        cap -= 4
-    widths = [min(width, cap) for width in widths]
+    while sum(widths := widths_within(cap)) > available and cap > 0:  # The widest columns wrap.
+        cap -= 16
     for row, texts in zip(rows, padded, strict=True):
         left, cells = 0.0, []
         for text, width in zip(texts, widths, strict=True):
-            cells.append((left, wrap(row, text, width)))
-            # A word that is wider than its column pushes the row out of the frame, so that size is refused.
-            left += max(width, cells[-1][1].width) + COLUMN_GAP
+            cells.append((left, wrap(row, text, cap)))
+            left += width + COLUMN_GAP
         yield Placed(row, cells)
