@@ -38,13 +38,24 @@ def plot_predictions(
     return chart
 
 
-def plot_sample_sizes(samples: Mapping[int, Sequence[float]], gaps: Mapping[str, float], title: str) -> Chart:
+def plot_first_set(
+    routers: Mapping[str, Callable[[str], str]], v1: Sequence[Case], reference: Sequence[Case]
+) -> Chart:
+    """Draws v1 beside the reference. The title is here because it answers a prediction in the notebook."""
+    title = "v1 overestimates every router, and the one with 17 keywords most"
+    return plot_predictions(routers, {"v1 just ask": v1}, reference, title)
+
+
+def plot_sample_sizes(samples: Mapping[int, Sequence[float]], gaps: Mapping[str, float]) -> Chart:
     """Draws the gap of small samples of reference tickets by their size, and a line for each other set."""
+    title = "Twenty reference tickets usually predict better than v3"
     chart, axes = new_chart(title, "Reference tickets in the eval set", "Gap in points (lower is better)")
     sizes = list(samples)
     lows, medians, highs = np.transpose([np.percentile(samples[size], [5, 50, 95]) for size in sizes])
-    axes.plot(sizes, medians, "D-", color=INK, label="reference tickets: the middle sample")
-    axes.fill_between(sizes, lows, highs, color=INK, alpha=0.12, linewidth=0, label="nine samples in ten")
+    axes.plot(sizes, medians, "D-", color=INK, label="a typical sample (the median)")
+    axes.fill_between(
+        sizes, lows, highs, color=INK, alpha=0.12, linewidth=0, label="nine in ten samples are in this band"
+    )
     for size, median in zip(sizes, medians, strict=True):
         axes.annotate(f"{median:.0f}", (size, median), (0, -16), textcoords="offset points", ha="center")
     for name, gap in gaps.items():
