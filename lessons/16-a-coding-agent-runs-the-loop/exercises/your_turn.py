@@ -7,7 +7,7 @@ import pandas as pd
 from src.editing import START, add_keywords, keywords_of, new_keywords
 from src.loop import VERSIONS
 from src.measuring import NO_TEAM, SCORERS, router_as_function, wrong_share
-from src.tickets import TEAMS, test, train, validation
+from src.tickets import TEAMS, train, validation, your_turn_test
 
 from looplab import Run
 from looplab.course import Target, YourTurn
@@ -38,7 +38,7 @@ def _router_from(keep: Rule) -> str:
 
 
 def _build(keep: Rule) -> Callable[[str], str]:
-    return router_as_function(_router_from(keep), [*validation, *test])
+    return router_as_function(_router_from(keep), [*validation, *your_turn_test])
 
 
 def wrong_turns(keep: Rule, run: Run, rows: int = 15) -> pd.DataFrame:
@@ -59,7 +59,7 @@ def _starter(keyword: str, own: int, others: int) -> bool:
 turn = YourTurn(
     starter=_starter,
     dev=validation,
-    test=test,
+    test=your_turn_test,
     targets=[
         Target("pass rate", 0.35, form=".0%"),
         Target("sent to a wrong team", 0.24, wrong_share, lower_is_better=True, form=".0%"),
