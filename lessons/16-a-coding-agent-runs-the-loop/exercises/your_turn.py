@@ -21,7 +21,7 @@ pd.set_option("display.max_colwidth", 90, "display.width", 200)  # Shows each ti
 def _suggested(team: str) -> list[str]:
     """Every keyword that the agent added to this team in v1 to v3, whether or not its edit was kept."""
     searches = [search() for search in list(VERSIONS.values())[:3]]
-    edits = [edit for history in searches for edit in history if edit.team == team]
+    edits = [edit for history in searches for edit in history if edit.function == team]
     return sorted({word for edit in edits for word in new_keywords(START, edit.after, team)})
 
 

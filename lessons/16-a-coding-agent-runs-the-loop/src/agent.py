@@ -1,6 +1,5 @@
 """The coding agent: a model that reads some failures, and rewrites the router one function at a time."""
 
-import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from looplab import Case, Model
 from looplab.course import token_limit
 
-from .editing import START, function_of
+from .editing import function_of
 from .tickets import TEAMS, train
 
 RECORDINGS = Path(__file__).resolve().parent.parent / "recordings"
@@ -16,36 +15,24 @@ model = Model(recordings=RECORDINGS, temperature=0, timeout=1800)
 
 BATCHES = 3  # A round shows a third of the train tickets, which keeps the prompts short.
 SYSTEM_PROMPT = "You edit Python code. Reply with the new function only, in one code block, with no comments."
-FIRST_GOAL = "Change the function so that these tests pass."
-REAL_GOAL = (
-    "You are scored on other tickets, which you cannot see, so do not copy phrases. Keep the keywords, "
-    "and add ten single words that are common in {team} tickets and rare in other tickets."
-)
+GOAL = "Change the function so that these tests pass."
 
 Agent = Callable[[str, str, Sequence[str]], str]
 
 
-def task_for(router: str, team: str, tickets: Sequence[str], goal: str) -> str:
+def task_for(router: str, team: str, tickets: Sequence[str]) -> str:
     """Writes the agent's task: a team's function, some tickets that it misses, and the goal."""
     failures = "\n".join(tickets)
     return (
         f"This function finds {team} tickets for a coffee machine shop:\n\n{function_of(router, team)}\n\n"
-        f"Failing tests. It misses these tickets:\n{failures}\n\n{goal.format(team=team)}"
+        f"Failing tests. It misses these tickets:\n{failures}\n\n{GOAL}"
     )
 
 
 def rewrite_function(router: str, team: str, tickets: Sequence[str]) -> str:
     """The agent of v1 to v3. It returns the team's new function, or nothing if its reply holds none."""
-    task = task_for(router, team, tickets, FIRST_GOAL)
+    task = task_for(router, team, tickets)
     return function_of(model.ask(task, system=SYSTEM_PROMPT, **token_limit(model, 300)), team)
-
-
-def suggest_keywords(team: str, tickets: Sequence[str]) -> list[str]:
-    """Tells the agent the real goal, and returns the keywords in its reply, even if that was cut off."""
-    # It is shown the starting function, so that it does not spend its reply on copying a long list.
-    task = task_for(START, team, tickets, REAL_GOAL)
-    reply = model.ask(task, system=SYSTEM_PROMPT, **token_limit(model, 90))
-    return re.findall(r'"([^"\n]+)"', reply)
 
 
 def ask_for_edits(agent: Agent, router: str, failures: Sequence[Case], round_number: int) -> dict[str, str]:

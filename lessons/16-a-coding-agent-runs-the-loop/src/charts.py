@@ -16,9 +16,7 @@ from .tickets import train, validation
 
 def plot_search(history: Sequence[Edit], title: str) -> Figure:
     """Draws the best router's rates after every edit, and marks each edit as kept or not kept."""
-    chart, axes = new_chart(
-        title, "Edit (a round has one for each team)", "Share of tickets", size=(7.2, 4.2)
-    )
+    chart, axes = new_chart(title, "Edit", "Share of tickets", size=(7.2, 4.2))
     best = [measure(router) for router in [START, *(edit.best for edit in history)]]
     lines = [
         ("train: right team", [one.train.right / len(train) for one in best], ORANGE, "-"),
@@ -33,9 +31,9 @@ def plot_search(history: Sequence[Edit], title: str) -> Figure:
         axes.text(len(history) * 1.015, height, f"{rate:.0%}", va="center", color=colour, weight="bold")
     for name, marker, colour, is_kept in [("kept", "o", INK, True), ("not kept", "x", GREY, False)]:
         numbers = [number for number, edit in enumerate(history, 1) if (edit.outcome == "kept") == is_kept]
-        axes.plot(numbers, [0.87] * len(numbers), marker, color=colour, markersize=5, label=name)
-    percent_axis(axes).set(ylim=(0, 0.9), xlim=(0, len(history) * 1.08))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[3, 6]))
+        axes.plot(numbers, [1.07] * len(numbers), marker, color=colour, markersize=5, label=name)
+    percent_axis(axes).set(ylim=(0, 1.1), xlim=(0, len(history) * 1.08))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 3, 6]))
     chart.legend(loc="outside lower center", ncols=3, frameon=False)
     return chart
 

@@ -16,10 +16,10 @@ def describe(edit: Edit) -> str:
         after = str(measure(edit.after))
     except BrokenRouter as problem:
         after = str(problem)
-    added = ", ".join(new_keywords(edit.before, edit.after, edit.team)) or "none found"
+    added = ", ".join(new_keywords(edit.before, edit.after, edit.function)) or "none found"
     return (
-        f"This edit to {edit.team} was {edit.outcome}.\nNew keywords: {added}\n\n"
-        f"Before\n{measure(edit.before)}\n\nAfter\n{after}\n\n{function_of(edit.after, edit.team)}"
+        f"This edit to {edit.function} was {edit.outcome}.\nNew keywords: {added}\n\n"
+        f"Before\n{measure(edit.before)}\n\nAfter\n{after}\n\n{function_of(edit.after, edit.function)}"
     )
 
 

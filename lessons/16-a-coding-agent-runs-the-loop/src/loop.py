@@ -1,21 +1,21 @@
 """The loop around the agent, and its four versions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from .agent import Agent, ask_for_edits, rewrite_function, suggest_keywords
-from .editing import START, add_keywords, function_of, with_function
+from .agent import Agent, ask_for_edits, rewrite_function
+from .editing import START, with_function
 from .measuring import BrokenRouter, Results, measure
-from .tickets import train, validation
+from .rewriting import rewrite_route
 
-Verifier = Callable[[Results], Any]  # It returns a score: a number, or a tuple of numbers.
+Verifier = Callable[[Results], int]
 
 
 class Edit(NamedTuple):
-    """One edit: its team, the router before and after it, and what the loop did with it."""
+    """One edit: the function that it changes, the router before and after it, and what the loop did with it."""
 
-    team: str
+    function: str
     before: str
     after: str
     outcome: str
@@ -60,31 +60,24 @@ def validation_passes(results: Results) -> int:
 
 
 def net_score(results: Results) -> int:
-    """The verifier of v3: a point for the right team, and minus a point for a wrong team."""
+    """The verifier of v3 and v4: a point for the right team, and minus a point for a wrong team."""
     return results.validation.right - results.validation.wrong
 
 
-def net_score_then_train(results: Results) -> tuple[int, int]:
-    """The verifier of v4: the net score. In a tie, the passes on the train tickets decide."""
-    return net_score(results), results.train.right
+def search_rewrites(rounds: int = 7) -> list[Edit]:
+    """The loop of v4. It has v3's verifier, and each edit is a whole new `route`."""
+    best = START
+    history: list[Edit] = []
+    for _ in range(rounds):
+        edited = rewrite_route([edit.after for edit in history])
+        history.append(Edit("route", best, edited, judge(net_score, best, edited)))
+        best = history[-1].best
+    return history
 
 
-def is_specific(keyword: str, team: str) -> bool:
-    """Whether the keyword is in at least twice as many of this team's tickets as of all the others."""
-    teams = [case.expected for case in [*train, *validation] if keyword in case.input.lower()]
-    own = teams.count(team)
-    return own >= 2 * (len(teams) - own)
-
-
-def add_specific_keywords(router: str, team: str, tickets: Sequence[str]) -> str:
-    """The agent of v4. It returns the team's function, with those suggested keywords that are specific."""
-    keywords = [keyword for keyword in suggest_keywords(team, tickets) if is_specific(keyword, team)]
-    return function_of(add_keywords(router, team, keywords), team)
-
-
-VERSIONS = {
+VERSIONS: dict[str, Callable[[], list[Edit]]] = {
     "v1 train score": partial(search, train_passes),
     "v2 validation score": partial(search, validation_passes),
     "v3 net score": partial(search, net_score),
-    "v4 checked keywords": partial(search, net_score_then_train, add_specific_keywords),
+    "v4 free rewrite": search_rewrites,
 }

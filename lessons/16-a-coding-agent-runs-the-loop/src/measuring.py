@@ -1,6 +1,7 @@
 """Runs routers in another process, with a time limit, and scores their answers in this one."""
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -9,13 +10,16 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from looplab import Attempt, Case, Run, evaluate, scorers, stats
+import numpy
+
+from looplab import Attempt, Case, Run, embed, evaluate, scorers, stats
 
 from .tickets import train, validation
 
 PROGRAM = Path(__file__).resolve().with_name("router_process.py")
 SECONDS = 20  # A router needs far less. The rest is for a busy computer.
 NO_TEAM = "other"
+USES_TOOLS = re.compile(r"\b(VECTORS|TEAM_VECTORS|LABELS|embed|np|numpy)\b")
 
 
 class BrokenRouter(Exception):
@@ -62,9 +66,21 @@ class Results:
         return f"train:      {self.train}\nvalidation: {self.validation}"
 
 
+def _job(router: str, tickets: list[str]) -> bytes:
+    """The input of a router's process: a line of JSON, and then the embeddings, if the router uses them."""
+    job: dict[str, object] = {"router": router, "tickets": tickets}
+    if not USES_TOOLS.search(router):
+        return json.dumps(job).encode()
+    texts = [*(case.input for case in train), *tickets]
+    job["texts"] = texts
+    job["labels"] = [case.expected for case in train]
+    job["packages"] = str(Path(numpy.__file__).parent.parent)
+    return json.dumps(job).encode() + b"\n" + embed(texts).astype(float).tobytes()
+
+
 def run_router(router: str, cases: Sequence[Case], seconds: float = SECONDS) -> list[str]:
-    """Returns the router's answers. Its process starts in an empty folder, and is given no labels."""
-    job = json.dumps({"router": router, "tickets": [case.input for case in cases]}).encode()
+    """Returns the router's answers. Its process starts in an empty folder, and gets only train labels."""
+    job = _job(router, [case.input for case in cases])
     # -I and -S leave out the installed packages, so the process starts quickly.
     command = [sys.executable, "-I", "-S", str(PROGRAM)]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:

@@ -1,17 +1,19 @@
-"""Two simple rivals that use no model."""
+"""Simple rivals that we wrote, with no agent."""
 
-import re
-from collections.abc import Sequence
-
-from .editing import START, add_keywords, function_of
-from .loop import is_specific
+from .editing import START
 
 # The starting router, except that it guesses a team for a ticket that has no keyword.
 ALWAYS_GUESS = START.replace('"other"', '"tech"')
 
+# It answers with the team of the most similar train ticket.
+NEAREST_TICKET = """
+def route(text):
+    return LABELS[np.argmax(VECTORS @ embed(text))]
+"""
 
-def copy_every_word(router: str, team: str, tickets: Sequence[str]) -> str:
-    """Stands in for v4's agent. It suggests every word of the failed tickets, and makes the same check."""
-    words = re.findall(r"[a-z]+", " ".join(tickets))
-    keywords = [word for word in words if is_specific(word, team)]
-    return function_of(add_keywords(router, team, keywords), team)
+# It follows the hint that we gave to v4's agent.
+TEAM_AVERAGE = """
+def route(text):
+    similarity = VECTORS @ embed(text)
+    return max(sorted(set(LABELS)), key=lambda team: similarity[np.array(LABELS) == team].mean())
+"""
