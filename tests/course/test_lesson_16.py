@@ -7,6 +7,9 @@ import re
 import pytest
 from support import ROOT, python
 
+from looplab import load_cases
+from looplab.cases.splits import find_leaks
+
 LESSON = ROOT / "lessons/16-a-coding-agent-runs-the-loop"
 RUN_A_ROUTER = """
 import sys
@@ -20,7 +23,7 @@ except BrokenRouter as problem:
 """
 
 
-def test_the_recorded_code_only_looks_for_words_in_text():
+def test_the_recorded_code_only_looks_for_words_and_compares_vectors():
     lines = (LESSON / "recordings/replies.jsonl").read_text(encoding="utf-8").splitlines()
     replies = [json.loads(line)["reply"]["message"]["content"] for line in lines]
     names = set()
@@ -33,7 +36,9 @@ def test_the_recorded_code_only_looks_for_words_in_text():
         assert not any(isinstance(node, ast.Import | ast.ImportFrom | ast.While) for node in nodes), function
         names |= {ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)}
     assert "sum" in names
-    assert names <= {"sum", "any", "text.lower", "word.lower"}
+    on_words = {"sum", "any", "text.lower", "word.lower"}
+    on_vectors = {"embed", "np.dot", "np.mean", "np.linalg.norm", "TEAM_VECTORS.items", "scores.items"}
+    assert names <= on_words | on_vectors | {"scores.values", "isinstance", "len", "max", "range"}
 
 
 @pytest.mark.parametrize(
@@ -50,3 +55,22 @@ def test_the_recorded_code_only_looks_for_words_in_text():
 def test_a_routers_fault_stays_in_its_own_process(router, seconds, printed):
     done = python("-c", RUN_A_ROUTER, router, str(seconds), cwd=LESSON)
     assert done.stdout.startswith(printed), done.stderr
+
+
+def test_a_rewritten_router_gets_the_train_labels_and_no_others():
+    script = """
+from src.measuring import run_router
+from src.tickets import train, validation
+
+router = "def route(text): return LABELS, len(VECTORS), sum(map(len, TEAM_VECTORS.values()))"
+print(run_router(router, validation[:1]) == [str(([case.expected for case in train], 150, 150))])
+"""
+    done = python("-c", script, cwd=LESSON)
+    assert done.stdout == "True\n", done.stderr
+
+
+def test_no_test_ticket_nearly_repeats_another_ticket():
+    def load(name):
+        return load_cases(LESSON / f"data/{name}.csv", expected="team")
+
+    assert find_leaks([*load("train"), *load("validation"), *load("your_turn")], load("test")) == []

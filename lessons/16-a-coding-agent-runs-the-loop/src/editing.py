@@ -49,5 +49,5 @@ def add_keywords(router: str, team: str, keywords: Sequence[str]) -> str:
 
 def patch(before: str, after: str) -> str:
     """Returns the lines that differ, in the form that `git diff` prints."""
-    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
-    return "".join(difflib.unified_diff(old, new, "a/router.py", "b/router.py", n=1))
+    old, new = before.splitlines(), after.splitlines()
+    return "\n".join(difflib.unified_diff(old, new, "a/router.py", "b/router.py", n=1, lineterm=""))

@@ -13,7 +13,7 @@ Verifier = Callable[[Results], int]
 
 
 class Edit(NamedTuple):
-    """One edit: the function that it changes, the router before and after it, and what the loop did with it."""
+    """One edit: the function that it changes, the router before and after it, and its outcome."""
 
     function: str
     before: str

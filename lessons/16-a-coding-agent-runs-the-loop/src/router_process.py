@@ -1,4 +1,4 @@
-"""The program that runs the agent's code. It reads a router and tickets as JSON, and prints the answers."""
+"""The program that runs the agent's code. It reads a router and tickets, and prints the answers."""
 
 import json
 import sys

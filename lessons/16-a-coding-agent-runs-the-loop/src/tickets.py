@@ -1,4 +1,4 @@
-"""The lesson's three sets of tickets."""
+"""The lesson's three sets of tickets, and the sealed tickets of its exercise."""
 
 from pathlib import Path
 
