@@ -27,7 +27,7 @@ def plot_search(history: Sequence[Edit], title: str) -> Figure:
     for name, rates, colour, style in lines:
         axes.step(range(len(rates)), rates, style, where="post", color=colour, label=name, linewidth=2)
     for rate, colour in sorted((rates[-1], colour) for _, rates, colour, _ in lines):
-        height = max(rate, height + 0.045)  # Keeps close labels apart.
+        height = max(rate, height + 0.06)  # Keeps close labels apart.
         axes.text(len(history) * 1.015, height, f"{rate:.0%}", va="center", color=colour, weight="bold")
     for name, marker, colour, is_kept in [("kept", "o", INK, True), ("not kept", "x", GREY, False)]:
         numbers = [number for number, edit in enumerate(history, 1) if (edit.outcome == "kept") == is_kept]
