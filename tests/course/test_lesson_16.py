@@ -27,8 +27,7 @@ def test_the_recorded_code_only_looks_for_words_and_compares_vectors():
     lines = (LESSON / "recordings/replies.jsonl").read_text(encoding="utf-8").splitlines()
     replies = [json.loads(line)["reply"]["message"]["content"] for line in lines]
     names = set()
-    for reply in replies:
-        [function] = re.findall(r"(?m)^def .*(?:\n+[ \t]+\S.*)+", reply)
+    for function in re.findall(r"(?m)^def .*(?:\n+[ \t]+\S.*)+", "\n```\n".join(replies)):
         try:
             nodes = list(ast.walk(ast.parse(function)))
         except SyntaxError:  # The reply was cut off, so Python runs none of it.
