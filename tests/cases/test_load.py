@@ -150,7 +150,7 @@ def test_gaps_are_kept_and_noted(write):
     cases = load_cases(write("a.csv", "Title\ntext,team\na\n,b\n c ,d\n"))
     assert pairs(cases) == [("a", None), ("", "b"), (" c ", "d")]
     assert cases.notes == [
-        "The header is row 2; 1 row(s) above it were skipped.",
+        "The header is row 2. Rows skipped above it: 1.",
         "1 case has no input value; it is row 4.",
         "1 case has no expected value; it is row 3.",
     ]
@@ -240,7 +240,7 @@ def test_an_error_in_a_workbook_is_no_answer(write):
         write("a.xlsx", workbook(A=[["text", "answer"], ["a", "#N/A"], ["b", "#REF!"], ["c", "#1"]]))
     )
     assert pairs(cases) == [("a", None), ("b", None), ("c", "#1")]
-    assert "the first is B2, #N/A" in cases.notes[0]
+    assert "The first is B2, #N/A" in cases.notes[0]
 
 
 def test_a_label_merged_over_rows_reaches_each(write):

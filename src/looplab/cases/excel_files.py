@@ -47,7 +47,7 @@ def read_workbook(data: bytes, wanted: Columns, sheet: str | None) -> Table:
     table = table_from_lines(sheets[chosen], wanted, "Give every column that is in use a name.")
     if errors := [cell for row in values[chosen] for cell in row if cell.data_type == "e"]:
         first = f"{errors[0].coordinate}, {errors[0].value}"
-        table.notes.append(f"{len(errors)} cell(s) hold an error, read as blank; the first is {first}.")
+        table.notes.append(f"Cells with an error, read as blank: {len(errors)}. The first is {first}.")
     if len(sheets) > 1:
         table.notes.append(f"Read the sheet {chosen!r}, of {listed(list(sheets))}.")
     return table

@@ -65,7 +65,7 @@ def table_from_lines(lines: Iterable[Line], wanted: Columns, too_many_advice: st
     refuse_repeated_names(header, header_line.place)
     table, width = Table(header, []), len(header)
     if skipped := sum(1 for line in top[:start] if count_filled(line.cells)):
-        table.notes.append(f"The header is {header_line.place}; {skipped} row(s) above it were skipped.")
+        table.notes.append(f"The header is {header_line.place}. Rows skipped above it: {skipped}.")
 
     for place, cells in chain(top[start + 1 :], lines):
         if len(cells) > width and count_filled(cells[width:]):

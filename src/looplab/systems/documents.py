@@ -94,7 +94,9 @@ def _files_in(folder: Path) -> dict[str, Path]:
     if not readable:
         raise LooplabError(f"{folder} holds no {_KINDS} file.")
     if others := sorted(files.keys() - readable.keys()):
-        message = f"Left out {len(others)} link(s) or file(s) that are not {_KINDS}, such as {others[0]!r}."
+        message = (
+            f"Left out {len(others)} of the files, such as {others[0]!r}, for being a link or not {_KINDS}."
+        )
         warnings.warn(message, stacklevel=1)
     return readable
 

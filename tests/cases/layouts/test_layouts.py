@@ -313,7 +313,7 @@ def test_options_do_not_hide_a_missing_question(write):
 def test_an_answer_that_is_no_option_is_kept_and_noted(write):
     cases = load_cases(write("a.csv", "question,A,B,C,answer\np,x,y,,A\nq,x,y,z,C\nr,x,y,z,E"))
     assert pairs(cases)[::2] == [("p\n\nA. x\nB. y", "A"), ("r\n\nA. x\nB. y\nC. z", "E")]
-    assert "1 answer(s) match no option; the first is row 4." in cases.notes
+    assert "Answers that match no option: 1. The first is row 4." in cases.notes
 
 
 @pytest.mark.parametrize(

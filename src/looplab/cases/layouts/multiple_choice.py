@@ -82,7 +82,7 @@ def multiple_choice(table: Table, wanted: Columns) -> Columns | None:
         elif as_text(values.get(answer)).strip():
             unmatched.append(place)
     if unmatched:
-        table.notes.append(f"{len(unmatched)} answer(s) match no option; the first is {unmatched[0]}.")
+        table.notes.append(f"Answers that match no option: {len(unmatched)}. The first is {unmatched[0]}.")
     return replace(wanted, expected=answer)
 
 
