@@ -15,7 +15,7 @@ from markupsafe import Markup
 from sphinx.application import Sphinx
 
 from looplab.course.notebooks import FILE as VIDEO
-from looplab.course.notebooks import SPOILER
+from looplab.course.notebooks import HOW_TO_WATCH
 from looplab.display.markup import tag
 from website import files, search, sources, tables
 from website.repository import ARCHIVE, FOLDER_IN_ARCHIVE
@@ -91,7 +91,9 @@ class Site:
             return
         player = files.player(self.course, video, partial(self.copy, name))
         note = (
-            tag("p", f"This is the lesson as a short video. {SPOILER}") if name.startswith("lessons/") else ""
+            tag("p", f"This is the lesson as a short video. {HOW_TO_WATCH}")
+            if name.startswith("lessons/")
+            else ""
         )
         block = _parse(tag("div", note, player, id="video"))
         if first_section := page.select_one("section > section"):

@@ -10,7 +10,7 @@ from looplab.display.markup import tag
 
 FILE = "video/lesson.mp4"
 CAPTIONS = tag("track", src="video/lesson.vtt", kind="captions", srclang="en", label="English", default=True)
-SPOILER = "It gives the results away, so you may want to keep it for the end."
+HOW_TO_WATCH = "You can follow along with it, since it waits at each prediction."
 PREDICTIONS_STYLE = Path(__file__).with_name("predictions.css")
 OWN_DATA_HEADING = "## On your data"
 RESTART = "Run → Restart Kernel and Run All Cells"
@@ -31,11 +31,11 @@ class LessonStart:
         size = {"width": "720", "style": "max-width: 100%"}
         player = tag("video", CAPTIONS, src=FILE, controls=True, preload="metadata", **size)
         # GitHub shows no player, and only the link.
-        link = tag("p", tag("a", "The lesson as a short video", href=FILE), f". {SPOILER}")
+        link = tag("p", tag("a", "The lesson as a short video", href=FILE), f". {HOW_TO_WATCH}")
         return str(style + player + link)
 
     def __repr__(self) -> str:
-        return f"The lesson as a short video: {FILE}. {SPOILER}" if Path(FILE).exists() else ""
+        return f"The lesson as a short video: {FILE}. {HOW_TO_WATCH}" if Path(FILE).exists() else ""
 
 
 def start_lesson() -> LessonStart:
