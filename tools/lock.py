@@ -25,7 +25,7 @@ def pin_beyond_the_course(target: str, extras: list[str], course: str) -> None:
 def main() -> None:
     course = pin("requirements.txt", ["--extra", "course", "--extra", "test"])
     pin_beyond_the_course(
-        ".ci/requirements.txt", ["lint", "chroma", "browser", "dask", "sdks", "site"], course
+        ".ci/requirements.txt", ["lint", "chroma", "browser", "dask", "sdks", "site", "sound"], course
     )
     pin_beyond_the_course("tools/website/requirements.txt", ["site"], course)
     (ROOT / "requirements.txt").write_text(f"{HEADER}-e .\n{course}", encoding="utf-8")

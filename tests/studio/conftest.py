@@ -22,7 +22,8 @@ def close_widgets():
     Widget.close_all()
 
 
-@pytest.fixture(scope="session")
+# While Playwright is open its event loop runs, and tests in other files could not start one of their own.
+@pytest.fixture(scope="module")
 def browser():
     if not (chromium := os.environ.get("LOOPLAB_TEST_CHROMIUM")):
         pytest.skip("LOOPLAB_TEST_CHROMIUM does not name a Chromium")
