@@ -41,7 +41,7 @@ def _build(keep: Rule) -> Callable[[str], str]:
     return router_as_function(_router_from(keep), [*validation, *your_turn_test])
 
 
-def wrong_turns(keep: Rule, run: Run, rows: int = 15) -> pd.DataFrame:
+def misrouted_tickets(keep: Rule, run: Run, rows: int = 15) -> pd.DataFrame:
     """Shows dev tickets that went to a wrong team, with the keywords that sent them there."""
     router = _router_from(keep)
     table = []

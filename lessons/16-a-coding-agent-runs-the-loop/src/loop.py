@@ -26,7 +26,7 @@ class Edit(NamedTuple):
         return self.after if self.outcome == "kept" else self.before
 
 
-def judge(verifier: Verifier, best: str, edited: str) -> str:
+def keep_or_revert(verifier: Verifier, best: str, edited: str) -> str:
     """Says whether an edit is kept, reverted or broken."""
     try:
         is_better = verifier(measure(edited)) > verifier(measure(best))
@@ -42,7 +42,7 @@ def search(verifier: Verifier, agent: Agent = rewrite_function, rounds: int = 3)
         failures = measure(best).train.failures
         for team, function in ask_for_edits(agent, best, failures, round_number).items():
             edited = with_function(best, team, function)
-            outcome = judge(verifier, best, edited)
+            outcome = keep_or_revert(verifier, best, edited)
             history.append(Edit(team, best, edited, outcome))
             if outcome == "kept":
                 best = edited
@@ -70,7 +70,7 @@ def search_rewrites(rounds: int = 7) -> list[Edit]:
     history: list[Edit] = []
     for _ in range(rounds):
         edited = rewrite_route([edit.after for edit in history])
-        history.append(Edit("route", best, edited, judge(net_score, best, edited)))
+        history.append(Edit("route", best, edited, keep_or_revert(net_score, best, edited)))
         best = history[-1].best
     return history
 
