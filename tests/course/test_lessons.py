@@ -153,6 +153,7 @@ def test_the_script_on_public_data_prints_what_the_readme_says(lesson, folder, r
         assert (folder / "real.png").read_bytes() == published
 
 
+@pytest.mark.slow
 def test_the_short_runs_and_is_short(folder):
     short = folder / "short/loop.py"
     assert "%" in script_output(short)

@@ -82,6 +82,7 @@ def test_a_file_that_cannot_be_read_is_explained(file, old, new, message):
         Model(recordings=file)
 
 
+@pytest.mark.slow
 def test_the_command_resumes_prunes_and_checks(tmp_path, write, server, monkeypatch):
     lesson = write("course/lessons/99-x/short/loop.py", "").parent.parent
     write("course/data/x", "")

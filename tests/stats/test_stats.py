@@ -113,6 +113,7 @@ def test_the_corrected_rate_weighs_each_kind_of_verdict_by_its_labels():
 
 
 @pytest.mark.parametrize(("judged", "labelled"), [(60, 50), (100, 20), (300, 40), (1000, 100)])
+@pytest.mark.slow
 def test_the_corrected_interval_covers_the_true_rate(judged, labelled):
     rng, coverage = random.Random(0), []
     for truth, passes_good, passes_bad in [

@@ -19,6 +19,7 @@ POSIX = pytest.mark.skipif(os.name == "nt", reason="this needs POSIX limits or p
 
 
 @POSIX
+@pytest.mark.slow
 def test_a_disk_that_fills_during_a_run_keeps_the_rest_and_the_run_resumes(write):
     finished = run_passing([0], 2, "finished")
     write("bot.py", "import time\ndef f(n):\n    time.sleep(0.01)\n    return n + ' ' * 4000")
