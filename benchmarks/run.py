@@ -58,8 +58,8 @@ AGENT = shlex.join(
 # Python's arguments for each, its exit status, and a piece of what it must print.
 COMMANDS = {
     "`run`": ("-m looplab run at_work.py:route cases.csv", 0, "pass rate 80"),
-    "A gate with `--no-retry`": (f"{GATE} --no-retry", 1, "dropped by 20"),
-    "A gate that tries flips again": (GATE, 1, "dropped by 20"),
+    "A gate with `--no-retry`": (f"{GATE} --no-retry", 1, "pass rate 60"),
+    "A gate that tries flips again": (GATE, 1, "pass rate 60"),
     "`evaluate`, async": ("at_work.py evaluate", 0, "80"),
     "`aevaluate`": ("at_work.py aevaluate", 0, "80"),
     "`compare`": ("-m looplab compare route broken", 0, "worse"),

@@ -34,11 +34,11 @@ def timed(
             [sys.executable, "-S", STOPWATCH, *map(str, command)],
             cwd=folder,
             env={**os.environ, **own, **settings},
-            stdout=subprocess.PIPE,
+            capture_output=True,
             encoding="utf-8",
         )
     if done.returncode != status:
-        sys.exit(f"{command} exited with status {done.returncode}, and should have exited with {status}.")
+        sys.exit(f"{command} exited with status {done.returncode}, and not {status}:\n{done.stderr}")
     output, _, figures = done.stdout.rstrip().rpartition("\n")
     wall, cpu, peak = map(float, figures.split())
     return Cost(wall, cpu, peak / 1e6), output
