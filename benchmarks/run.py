@@ -58,9 +58,9 @@ AGENT = shlex.join(
 # Python's arguments for each, its exit status, and a piece of what it must print.
 COMMANDS = {
     "`run`": ("-m looplab run at_work.py:route cases.csv", 0, "pass rate 80"),
-    "A gate with `--no-retry`": (f"{GATE} --no-retry", 1, "pass rate 60"),
-    "A gate that tries flips again": (GATE, 1, "pass rate 60"),
-    "`evaluate`, async": ("at_work.py evaluate", 0, "80"),
+    "`run --baseline --no-retry`": (f"{GATE} --no-retry", 1, "pass rate 60"),
+    "`run --baseline`": (GATE, 1, "pass rate 60"),
+    "`evaluate` of an async system": ("at_work.py evaluate", 0, "80"),
     "`aevaluate`": ("at_work.py aevaluate", 0, "80"),
     "`compare`": ("-m looplab compare route broken", 0, "worse"),
     "`compare --unpaired`": ("-m looplab compare route broken --unpaired", 0, "worse"),
@@ -218,12 +218,10 @@ def commands(folder: Path) -> Iterator[Row]:
     table(["Command", "100 cases, s", "10,000 cases, s"], rows)
     large = columns[-1]
     for feature, without in [
-        ("A gate that tries flips again", "A gate with `--no-retry`"),
-        ("`aevaluate`", "`evaluate`, async"),
+        ("`run --baseline`", "`run --baseline --no-retry`"),
+        ("`aevaluate`", "`evaluate` of an async system"),
     ]:
-        yield target(
-            f"{feature}: wall time over that of {without}", large[feature].wall / large[without].wall, 1.25
-        )
+        yield target(f"{feature}: wall time over {without}", large[feature].wall / large[without].wall, 1.25)
 
 
 def project_with_two_runs(folder: Path, count: int) -> Path:
