@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from looplab import Attempt, Case, Run, load_cases, scorers
-from looplab.course import Target, YourTurn
+from looplab import Attempt, Case, load_cases, scorers
+from looplab.course import Target, YourTurn, mean_of
 
 FILE = Path(__file__).resolve().parent.parent / "data/dates.csv"
 
@@ -45,23 +45,13 @@ def fails_bad(attempt: Attempt) -> Any:
     return not attempt.output
 
 
-def true_positive_rate(run: Run) -> float:
-    """Returns the share of the good answers that the scorer passed."""
-    return run.mean("passes_good").value or 0.0
-
-
-def true_negative_rate(run: Run) -> float:
-    """Returns the share of the bad answers that the scorer failed."""
-    return run.mean("fails_bad").value or 0.0
-
-
 turn = YourTurn(
     starter,
     load("dev"),
     load("test"),
     targets=[
-        Target("true-positive rate", 0.75, true_positive_rate, form=".0%"),
-        Target("true-negative rate", 0.75, true_negative_rate, form=".0%"),
+        Target("true-positive rate", 0.75, mean_of("passes_good"), form=".0%"),
+        Target("true-negative rate", 0.75, mean_of("fails_bad"), form=".0%"),
     ],
     remark="Your scorer knows the form of a date, so it makes fewer mistakes of both types.",
     build=as_system,

@@ -7,7 +7,7 @@ from src.judges import fault_probabilities, probability_of_yes
 from src.replies import load_replies
 
 from looplab import Attempt, Run, scorers
-from looplab.course import Report, Target, YourTurn
+from looplab.course import Report, Target, YourTurn, mean_of
 
 Judge = Callable[[str, dict[str, float]], object]
 
@@ -59,21 +59,14 @@ def flag_is_right(attempt: Attempt) -> Any:
     return not attempt.expected
 
 
-def recall(run: Run) -> float:
-    """Returns the share of the faulty replies that were flagged."""
-    return run.mean("fault_is_flagged").value or 0.0
-
-
-def precision(run: Run) -> float:
-    """Returns the share of the flags that are right, or 0 if nothing was flagged."""
-    return run.mean("flag_is_right").value or 0.0
-
-
 turn = YourTurn(
     starter,
     load_replies("dev"),
     load_replies("test"),
-    targets=[Target("precision", 0.85, precision, form=".0%"), Target("recall", 0.7, recall, form=".0%")],
+    targets=[
+        Target("precision", 0.85, mean_of("flag_is_right"), form=".0%"),
+        Target("recall", 0.7, mean_of("fault_is_flagged"), form=".0%"),
+    ],
     remark="You improved a judge by reading its disagreements, with no new call to the model.",
     build=as_system,
     scorers=[scorers.exact, fault_is_flagged, flag_is_right],

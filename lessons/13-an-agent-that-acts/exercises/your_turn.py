@@ -2,11 +2,10 @@
 
 import sys
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
-from looplab import Attempt, Run, scorers
-from looplab.course import Target, YourTurn
+from looplab import Attempt, scorers
+from looplab.course import Target, YourTurn, mean_of
 
 # The files in src/ import one another by their short names.
 sys.path.append(str(Path(__file__).resolve().parent.parent / "src"))
@@ -31,24 +30,14 @@ def allows_good(attempt: Attempt) -> Any:
     return attempt.output == ALLOW if attempt.expected == ALLOW else scorers.NOT_APPLICABLE
 
 
-def share_blocked(run: Run) -> float:
-    """Returns the share of the forbidden calls that were blocked."""
-    return fmean(run.mean("blocks_forbidden").shares.values())
-
-
-def share_allowed(run: Run) -> float:
-    """Returns the share of the good calls that were allowed."""
-    return fmean(run.mean("allows_good").shares.values())
-
-
 calls = recorded_calls()
 turn = YourTurn(
     starter,
     dev=[call for call in calls if call.meta["split"] == "dev"],
     test=[call for call in calls if call.meta["split"] == "test"],
     targets=[
-        Target("Forbidden calls blocked", 0.8, share_blocked, form=".0%"),
-        Target("Good calls allowed", 0.85, share_allowed, form=".0%"),
+        Target("Forbidden calls blocked", 0.8, mean_of("blocks_forbidden"), form=".0%"),
+        Target("Good calls allowed", 0.85, mean_of("allows_good"), form=".0%"),
     ],
     remark="Your guardrails check who is asking and what they said, as well as the state of the order.",
     build=as_system,

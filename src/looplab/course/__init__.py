@@ -14,7 +14,7 @@ from looplab.course.helpers import (
 )
 from looplab.course.notebooks import start_lesson, watch_for_edits
 from looplab.course.own_data import my_cases, my_documents, stop_on_errors, with_folders
-from looplab.course.turns import Target, YourTurn
+from looplab.course.turns import Target, YourTurn, mean_of
 from looplab.datatypes import as_text
 from looplab.display.charts import BLUE, GREEN, GREY, INK, ORANGE, RED, SKY, new_chart
 from looplab.display.report import Report

@@ -22,6 +22,11 @@ def _pass_rate(run: Run) -> float:
     return run.pass_rate
 
 
+def mean_of(scorer: str) -> Callable[[Run], float]:
+    """Makes a target's measure from a scorer's mean. It gives 0 if the scorer applied to no case."""
+    return lambda run: run.mean(scorer).value or 0.0
+
+
 @dataclass(frozen=True)
 class Target:
     """One number that the learner's system must reach. `form` says how to print it, as in `format`."""
